@@ -1,0 +1,1 @@
+"""The C driver and the RISC-V demo, as package data."""

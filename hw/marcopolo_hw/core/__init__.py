@@ -1,0 +1,1 @@
+"""The cores and their parts. Each box of Ono's figure 1 is a file."""

@@ -1,0 +1,70 @@
+"""The one description of size that the model, the circuit, the registers and the C header share."""
+
+from dataclasses import dataclass
+
+from marcopolo.errors import InputError, require_int
+
+MAX_STATES = 1 << 20
+MAX_ACTIONS = 64
+MAX_RULES = 1 << 22
+MAX_MODULES = 32
+MAX_SEED = (1 << 32) - 1
+MAX_STEPS = 1 << 60
+CIRCUIT_MAX_STATES = 1024
+CIRCUIT_MAX_ACTIONS = 8
+MODULAR_LEARNERS = ("observer", "planner")
+
+
+def require_size(states: int, actions: int) -> None:
+    """Refuse a world or a learner that is past the model's limits, before any memory is taken."""
+    require_int("states", states, 1, MAX_STATES)
+    require_int("actions", actions, 1, MAX_ACTIONS)
+    if states * actions > MAX_RULES:
+        raise InputError(f"{states:,} states × {actions} actions is past the limit of {MAX_RULES:,} rules")
+
+
+@dataclass(frozen=True)
+class Config:
+    """The size of a modular learner. The model takes larger sizes than the circuit."""
+
+    states: int = 32
+    actions: int = 4
+    modules: int = 8
+    learner: str = "observer"
+
+    def __post_init__(self) -> None:
+        for name, low, high in (
+            ("states", 2, MAX_STATES),
+            ("actions", 2, MAX_ACTIONS),
+            ("modules", 1, MAX_MODULES),
+        ):
+            object.__setattr__(self, name, require_int(name, getattr(self, name), low, high))
+        require_size(self.states, self.actions)
+        if self.learner not in MODULAR_LEARNERS:
+            raise InputError(
+                f"the learner {self.learner!r} has no modules and no circuit: use {' or '.join(MODULAR_LEARNERS)}"
+            )
+
+    def require_circuit(self) -> None:
+        require_int("a circuit's states", self.states, 2, CIRCUIT_MAX_STATES)
+        require_int("a circuit's actions", self.actions, 2, CIRCUIT_MAX_ACTIONS)
+
+    @property
+    def state_bits(self) -> int:
+        return (self.states - 1).bit_length()
+
+    @property
+    def action_bits(self) -> int:
+        return (self.actions - 1).bit_length()
+
+    @property
+    def module_bits(self) -> int:
+        return max(1, (self.modules - 1).bit_length())
+
+    @property
+    def rule_depth(self) -> int:
+        """Words in a transition memory. Rule (s, a) is at `s << action_bits | a`, which needs no multiplier."""
+        return self.states << self.action_bits
+
+    def __str__(self) -> str:
+        return f"{self.learner}, {self.states} states × {self.actions} actions × {self.modules} modules"

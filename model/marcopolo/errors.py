@@ -1,0 +1,19 @@
+"""The errors that users are meant to read."""
+
+from numbers import Integral
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause; the command line prints it and exits with 2."""
+
+
+def require_int(name: str, value: object, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}")
+    return int(value)
+
+
+def require_number(name: str, value: object, low: float, high: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, Integral | float) or not low <= float(value) <= high:
+        raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
+    return float(value)

@@ -1,0 +1,97 @@
+"""The one interface of every learner."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from math import isfinite
+from operator import index
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from marcopolo.config import require_size
+from marcopolo.encodings import NO_ACTION, Kind
+from marcopolo.errors import InputError
+
+if TYPE_CHECKING:
+    from marcopolo.worlds.world import World
+
+Step = Callable[[Any, int, int, int, float], int]
+
+_START, _MOVE, _HERE = int(Kind.START), int(Kind.MOVE), int(Kind.HERE)
+
+
+class Learner(ABC):
+    """An agent in a finite world: tell it what happened with `observe`, and ask it what to do with `act`.
+
+    A subclass is built as `Class(states, actions, seed=..., **settings)` and implements `step`.
+    """
+
+    #: True if the learner takes each surprise for a change of world, and so cannot learn a stochastic one.
+    needs_determinism: bool = False
+
+    def __init__(self, states: int, actions: int, *, seed: int = 0) -> None:
+        require_size(states, actions)
+        self.states = int(states)
+        self.actions = int(actions)
+        self.seed = seed
+        self.next_action = NO_ACTION
+
+    @abstractmethod
+    def step(self, kind: int, state: int, taken: int, reward: float) -> int:
+        """Learn from a checked observation. Return the next action, or NO_ACTION if the trial is over.
+
+        `taken` and `reward` mean nothing for START and HERE.
+        """
+
+    def observe(
+        self, state: int, kind: int = Kind.MOVE, action: int | None = None, reward: float = 0.0
+    ) -> None:
+        """Report the state reached, and how. `action` is the one really taken, if not the one from `act`."""
+        kind, state = index(kind), index(state)
+        if not 0 <= state < self.states:
+            raise InputError(f"state {state} is outside 0 to {self.states - 1}")
+        if _MOVE <= kind < _HERE:
+            if self.next_action == NO_ACTION:
+                raise InputError("no trial is under way: observe a state with Kind.START first")
+            taken = self.next_action if action is None else index(action)
+            if not 0 <= taken < self.actions:
+                raise InputError(f"action {taken} is outside 0 to {self.actions - 1}")
+            if not isfinite(reward):
+                raise InputError(f"the reward must be finite, not {reward}")
+        elif kind in (_START, _HERE):
+            taken = 0
+        else:
+            raise InputError(f"kind {kind} is not an observation")
+        self.next_action = self.step(kind, state, taken, float(reward))
+
+    def act(self) -> int:
+        """The action for the state last observed. Asking twice gives the same answer."""
+        if self.next_action == NO_ACTION:
+            raise InputError("no trial is under way: observe a state with Kind.START first")
+        return self.next_action
+
+    def check_world(self, world: "World") -> None:
+        """Raise InputError if this learner cannot run in `world`."""
+        if world.states > self.states or world.actions != self.actions:
+            raise InputError(
+                f"the world has {world.states} states and {world.actions} actions, "
+                f"but the learner was built for {self.states} and {self.actions}"
+            )
+        if self.needs_determinism and world.stochastic:
+            raise InputError(
+                "this world is stochastic, and this learner takes every surprise for a change of world: "
+                "use the learner 'marcopolo', or 'planner' with confirm=true if moves only slip now and then"
+            )
+
+    def summary(self) -> dict[str, Any]:
+        """Figures of its own that `marcopolo run` prints."""
+        return {}
+
+
+class CompiledLearner(Learner):
+    """A learner whose `step` is a kernel over `memory`, so whole runs stay in compiled code."""
+
+    #: `step_kernel(memory, kind, state, taken, reward)`, wrapped in `staticmethod`.
+    step_kernel: ClassVar[Step]
+    memory: Any
+
+    def step(self, kind: int, state: int, taken: int, reward: float) -> int:
+        return int(type(self).step_kernel(self.memory, kind, state, taken, reward))

@@ -1,0 +1,48 @@
+"""Learners by name."""
+
+import inspect
+from pkgutil import resolve_name
+from typing import Any
+
+from marcopolo.errors import InputError
+from marcopolo.learner import Learner
+
+LEARNERS = {
+    "observer": "marcopolo.modular.observer:Observer",
+    "planner": "marcopolo.modular.planner:Planner",
+    "marcopolo": "marcopolo.thesis.marcopolo:MarcoPolo",
+    "profit-sharing": "marcopolo.thesis.profit_sharing:ProfitSharing",
+    "k-certainty": "marcopolo.thesis.k_certainty:KCertainty",
+    "l-certainty": "marcopolo.thesis.l_certainty:LCertainty",
+    "q-learning": "marcopolo.baselines.q_learning:QLearning",
+    "mmrl": "marcopolo.baselines.mmrl:Mmrl",
+    "bucket-brigade": "marcopolo.baselines.bucket_brigade:BucketBrigade",
+    "least-selected": "marcopolo.baselines.least_selected:LeastSelected",
+    "random": "marcopolo.baselines.random_walk:RandomWalk",
+}
+
+
+def learner_class(name: str) -> type[Learner]:
+    """The class for a built-in name, or for a user's `module:Class`."""
+    if name not in LEARNERS and ":" not in name:
+        raise InputError(f"no learner is called {name!r}: use {', '.join(LEARNERS)}, or module:Class")
+    try:
+        found = resolve_name(LEARNERS.get(name, name))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"cannot load the learner {name!r}: {error}") from None
+    if not (isinstance(found, type) and issubclass(found, Learner)) or inspect.isabstract(found):
+        raise InputError(f"{name} is not a subclass of marcopolo.Learner with a step method")
+    return found
+
+
+def setting_names(name: str) -> list[str]:
+    parameters = list(inspect.signature(learner_class(name)).parameters.values())[2:]
+    return [each.name for each in parameters if each.name != "seed" and each.kind != each.VAR_KEYWORD]
+
+
+def make_learner(name: str, states: int, actions: int, *, seed: int = 0, **settings: Any) -> Learner:
+    known = setting_names(name)
+    for key in settings:
+        if key not in known:
+            raise InputError(f"{name} has no setting {key!r}; its settings are: {', '.join(known) or 'none'}")
+    return learner_class(name)(states, actions, seed=seed, **settings)

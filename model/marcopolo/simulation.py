@@ -1,0 +1,119 @@
+"""One learner in one world."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from marcopolo.compiled import Array, bind, registers
+from marcopolo.config import MAX_STEPS
+from marcopolo.encodings import NO_ACTION, Kind
+from marcopolo.errors import InputError, require_int
+from marcopolo.learner import CompiledLearner, Learner
+from marcopolo.worlds.world import World, advance, start_trial
+
+TRACE = registers(
+    step=np.int64, state=np.int64, action=np.int64, next_state=np.int64, reward=np.float64, kind=np.int64
+)
+_TALLY = registers(
+    steps=np.int64, goals=np.int64, trials=np.int64, reward=np.float64, state=np.int64, action=np.int64
+)
+# Compiled code cannot be interrupted, so runs go in chunks that take about this long.
+_CHUNK_SECONDS = 0.05
+_MAX_CHUNK = 1 << 16
+
+
+@dataclass(frozen=True)
+class Result:
+    """Totals since the simulation began. `seconds` leaves out compiling and whatever handles the trace."""
+
+    steps: int
+    goals: int
+    trials: int
+    reward: float
+    seconds: float
+
+
+class Simulation:
+    """A run that can be continued. `seed` seeds the world; the learner has its own."""
+
+    def __init__(self, learner: Learner, world: World, *, seed: int = 0) -> None:
+        learner.check_world(world)
+        self.learner = learner
+        self._world = world.begin(seed)
+        self._tally = np.zeros(1, _TALLY)
+        self._tally["action"] = NO_ACTION
+        self._seconds = 0.0
+        self._chunk = 16
+        if isinstance(learner, CompiledLearner) and type(learner).step is CompiledLearner.step:
+            self._loop, self._learner = bind(_loop, step=type(learner).step_kernel), learner.memory
+        else:
+            self._loop, self._learner = _loop, learner
+        self._loop(self._learner, self._world, self._tally, np.zeros(0, TRACE), 0)
+
+    def run(self, steps: int, on_trace: Callable[[Array], object] | None = None) -> Result:
+        """Take `steps` more actions. `on_trace` gets them in order, as arrays of `TRACE` rows."""
+        left = require_int("steps", steps, 0, MAX_STEPS)
+        while left:
+            count = min(left, self._chunk)
+            trace = np.empty(count if on_trace else 0, TRACE)
+            began = perf_counter()
+            self._loop(self._learner, self._world, self._tally, trace, count)
+            took = perf_counter() - began
+            self._seconds += took
+            self._chunk = min(4 * self._chunk, _MAX_CHUNK) if took < _CHUNK_SECONDS else max(1, count // 2)
+            self.learner.next_action = int(self._tally["action"][0])
+            left -= count
+            if on_trace:
+                on_trace(trace)
+        steps, goals, trials, reward, _, _ = self._tally[0].item()
+        return Result(steps, goals, trials, reward, self._seconds)
+
+    def trace(self, steps: int) -> Array:
+        """Take `steps` more actions, and return them all."""
+        chunks = [np.zeros(0, TRACE)]
+        self.run(steps, chunks.append)
+        return np.concatenate(chunks)
+
+
+def run(learner: Learner, world: World, steps: int, *, seed: int = 0) -> Result:
+    return Simulation(learner, world, seed=seed).run(steps)
+
+
+def step(learner: Learner, kind: int, state: int, taken: int, reward: float) -> int:
+    """A learner in plain Python. For a compiled one, its kernel is bound in place of this."""
+    action = learner.step(kind, state, taken, reward)
+    if kind in (Kind.GOAL, Kind.FAILURE, Kind.TRUNCATION):
+        return NO_ACTION
+    return require_action(learner, action)
+
+
+def require_action(learner: Learner, action: int) -> int:
+    if not isinstance(action, int | np.integer) or not 0 <= action < learner.actions:
+        raise InputError(
+            f"{type(learner).__name__} chose {action!r}, not an action from 0 to {learner.actions - 1}"
+        )
+    return int(action)
+
+
+def _loop(learner: Any, world: Any, tallies: Array, trace: Array, count: int) -> None:
+    tally = tallies[0]
+    state, action = tally["state"], tally["action"]
+    for at in range(count):
+        if action == NO_ACTION:
+            state = start_trial(world)
+            action = step(learner, Kind.START.value, state, 0, 0.0)
+        kind, reached, reward = advance(world, action)
+        if len(trace):
+            row = trace[at]
+            row["step"], row["state"], row["action"] = tally["steps"], state, action
+            row["next_state"], row["reward"], row["kind"] = reached, reward, kind
+        tally["steps"] += 1
+        tally["reward"] += reward
+        tally["goals"] += kind == Kind.GOAL
+        tally["trials"] += kind != Kind.MOVE
+        state = reached
+        action = step(learner, kind, state, action, reward)
+        tally["state"], tally["action"] = state, action

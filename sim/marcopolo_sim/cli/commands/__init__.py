@@ -1,0 +1,1 @@
+"""One module for each command. They import heavy libraries late, to keep `--help` quick."""
