@@ -1,5 +1,6 @@
 """The errors that users are meant to read."""
 
+from collections.abc import Sequence
 from numbers import Integral
 
 
@@ -17,3 +18,16 @@ def require_number(name: str, value: object, low: float, high: float) -> float:
     if isinstance(value, bool) or not isinstance(value, Integral | float) or not low <= float(value) <= high:
         raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
     return float(value)
+
+
+def require_choice(name: str, value: object, choices: Sequence[str]) -> int:
+    """The index of `value` among `choices`."""
+    if value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    return choices.index(value)
+
+
+def require_flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise InputError(f"{name} must be true or false, not {value!r}")
+    return value

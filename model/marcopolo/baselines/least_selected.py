@@ -1,0 +1,38 @@
+"""Take the current state's least used rule, and look no further: section 4.3.1 of the thesis."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from marcopolo.compiled import Array, kernel, registers
+from marcopolo.encodings import NO_ACTION, Kind
+from marcopolo.learner import CompiledLearner
+from marcopolo.randomness import GENERATOR, seeded
+from marcopolo.selection import greedy
+
+_NOW = registers(generator=GENERATOR, state=np.int64)
+
+
+class LeastSelectedMemory(NamedTuple):
+    now: Array
+    weights: Array  # minus the number of uses
+
+
+@kernel
+def step(memory: LeastSelectedMemory, kind: int, state: int, taken: int, reward: float) -> int:
+    now = memory.now[0]
+    if Kind.MOVE <= kind <= Kind.TRUNCATION:
+        memory.weights[now["state"], taken] -= 1
+        if kind != Kind.MOVE:
+            return NO_ACTION
+    now["state"] = state
+    return greedy(now["generator"], memory.weights[state])
+
+
+class LeastSelected(CompiledLearner):
+    step_kernel = staticmethod(step)
+
+    def __init__(self, states: int, actions: int, *, seed: int = 0) -> None:
+        super().__init__(states, actions, seed=seed)
+        now = np.array([(seeded(seed, "selection"), 0)], _NOW)
+        self.memory = LeastSelectedMemory(now, np.zeros((states, actions)))

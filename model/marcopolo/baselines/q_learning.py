@@ -1,0 +1,72 @@
+"""Watkins's Q-learning: formula 1 of the thesis."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from marcopolo.compiled import Array, kernel, registers
+from marcopolo.encodings import NO_ACTION, Kind
+from marcopolo.errors import require_number
+from marcopolo.learner import CompiledLearner
+from marcopolo.selection import SELECTOR, largest, select, set_selector
+
+_NOW = registers(
+    **SELECTOR, learning_rate=np.float64, rate_decay=np.float64, discount=np.float64, state=np.int64
+)
+
+
+class QMemory(NamedTuple):
+    now: Array
+    values: Array
+    visits: Array
+
+
+@kernel
+def step(memory: QMemory, kind: int, state: int, taken: int, reward: float) -> int:
+    now, values = memory.now[0], memory.values
+    if Kind.MOVE <= kind <= Kind.TRUNCATION:
+        before, rate, target = now["state"], now["learning_rate"], reward
+        # A truncated trial could have gone on, so its last state keeps its value.
+        if kind == Kind.MOVE or kind == Kind.TRUNCATION:
+            target += now["discount"] * largest(values[state])
+        if now["rate_decay"] > 0:
+            memory.visits[before, taken] += 1
+            rate /= memory.visits[before, taken] ** now["rate_decay"]
+        values[before, taken] += rate * (target - values[before, taken])
+        if kind != Kind.MOVE:
+            return NO_ACTION
+    now["state"] = state
+    return select(now, values[state])
+
+
+class QLearning(CompiledLearner):
+    """The n-th update of a rule has the rate `learning_rate / n ** rate_decay`."""
+
+    step_kernel = staticmethod(step)
+
+    def __init__(
+        self,
+        states: int,
+        actions: int,
+        *,
+        seed: int = 0,
+        learning_rate: float = 0.1,
+        rate_decay: float = 0.0,
+        discount: float = 0.99,
+        initial: float = 0.0,
+        selection: str = "epsilon-greedy",
+        epsilon: float = 0.1,
+    ) -> None:
+        super().__init__(states, actions, seed=seed)
+        now = np.zeros(1, _NOW)
+        set_selector(now, selection, epsilon, seed)
+        now["learning_rate"] = require_number("learning_rate", learning_rate, 0, 1)
+        now["rate_decay"] = require_number("rate_decay", rate_decay, 0, 1)
+        now["discount"] = require_number("discount", discount, 0, 1)
+        #: Q, by state and action.
+        self.values = np.full((states, actions), require_number("initial", initial, -1e100, 1e100))
+        self.memory = QMemory(now, self.values, np.zeros((states, actions)))
+
+    def policy(self) -> Array:
+        """The greedy action of each state; of equals, the lowest."""
+        return self.values.argmax(axis=1)
