@@ -13,7 +13,7 @@ from marcopolo.errors import InputError
 if TYPE_CHECKING:
     from marcopolo.worlds.world import World
 
-Step = Callable[[Any, int, int, int, float], int]
+Step = Callable[..., int]
 
 _START, _MOVE, _HERE = int(Kind.START), int(Kind.MOVE), int(Kind.HERE)
 
@@ -41,9 +41,7 @@ class Learner(ABC):
         `taken` and `reward` mean nothing for START and HERE.
         """
 
-    def observe(
-        self, state: int, kind: int = Kind.MOVE, action: int | None = None, reward: float = 0.0
-    ) -> None:
+    def observe(self, state: int, kind: int = Kind.MOVE, action: int | None = None, reward: float = 0.0) -> None:
         """Report the state reached, and how. `action` is the one really taken, if not the one from `act`."""
         kind, state = index(kind), index(state)
         if not 0 <= state < self.states:

@@ -14,12 +14,8 @@ from marcopolo.errors import InputError, require_int
 from marcopolo.learner import CompiledLearner, Learner
 from marcopolo.worlds.world import World, advance, start_trial
 
-TRACE = registers(
-    step=np.int64, state=np.int64, action=np.int64, next_state=np.int64, reward=np.float64, kind=np.int64
-)
-_TALLY = registers(
-    steps=np.int64, goals=np.int64, trials=np.int64, reward=np.float64, state=np.int64, action=np.int64
-)
+TRACE = registers(step=np.int64, state=np.int64, action=np.int64, next_state=np.int64, reward=np.float64, kind=np.int64)
+_TALLY = registers(steps=np.int64, goals=np.int64, trials=np.int64, reward=np.float64, state=np.int64, action=np.int64)
 # Compiled code cannot be interrupted, so runs go in chunks that take about this long.
 _CHUNK_SECONDS = 0.05
 _MAX_CHUNK = 1 << 16
@@ -92,9 +88,7 @@ def step(learner: Learner, kind: int, state: int, taken: int, reward: float) -> 
 
 def require_action(learner: Learner, action: int) -> int:
     if not isinstance(action, int | np.integer) or not 0 <= action < learner.actions:
-        raise InputError(
-            f"{type(learner).__name__} chose {action!r}, not an action from 0 to {learner.actions - 1}"
-        )
+        raise InputError(f"{type(learner).__name__} chose {action!r}, not an action from 0 to {learner.actions - 1}")
     return int(action)
 
 

@@ -10,9 +10,7 @@ from marcopolo.errors import require_number
 from marcopolo.learner import CompiledLearner
 from marcopolo.selection import SELECTOR, largest, select, set_selector
 
-_NOW = registers(
-    **SELECTOR, learning_rate=np.float64, rate_decay=np.float64, discount=np.float64, state=np.int64
-)
+_NOW = registers(**SELECTOR, learning_rate=np.float64, rate_decay=np.float64, discount=np.float64, state=np.int64)
 
 
 class QMemory(NamedTuple):

@@ -78,9 +78,7 @@ def _refusal(core: np.void, kind: int, state: int, action: int, module: int, dat
     if (is_step(kind) and core["position"] == NONE) or (kind == Kind.WRITE and not core["loading"]):
         return Refusal.ORDER.value
     changes_bank = kind == Kind.COMMIT or kind == Kind.NEW_MODULE or kind == Kind.WRITE
-    if (changes_bank and core["settings"][FREEZE]) or (
-        kind == Kind.NEW_MODULE and core["used"] == core["modules"]
-    ):
+    if (changes_bank and core["settings"][FREEZE]) or (kind == Kind.NEW_MODULE and core["used"] == core["modules"]):
         return Refusal.BANK.value
     return Refusal.NONE.value
 

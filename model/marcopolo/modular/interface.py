@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from itertools import product
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -64,9 +65,7 @@ class ModularLearner(Learner):
     def request(self, kind: int, state: int = 0, action: int = 0, module: int = 0, data: int = 0) -> Reply:
         """Any request. As on the ports, a refusal is reported in the reply."""
         fields = zip(self._request_widths.items(), (kind, state, action, module, data), strict=True)
-        reply = self.exchange(
-            *(require_int(name, value, 0, (1 << width) - 1) for (name, width), value in fields)
-        )
+        reply = self.exchange(*(require_int(name, value, 0, (1 << width) - 1) for (name, width), value in fields))
         if reply.error == Refusal.NONE and (kind <= Kind.HERE or kind == Kind.CLEAR):
             self.next_action = reply.action if reply.source else NO_ACTION
         return reply
@@ -78,9 +77,7 @@ class ModularLearner(Learner):
             if name not in widths:
                 raise InputError(f"there is no run-time setting {name!r}; there are: {', '.join(widths)}")
             number = int(value) if isinstance(value, bool) else value
-            self.drive_setting(
-                list(widths).index(name), require_int(name, number, 0, (1 << widths[name]) - 1)
-            )
+            self.drive_setting(list(widths).index(name), require_int(name, number, 0, (1 << widths[name]) - 1))
 
     def commit(self) -> Reply:
         """Store what was observed as a change would, and start observing afresh."""
@@ -95,9 +92,8 @@ class ModularLearner(Learner):
         require_int("module", module, 0, self.config.modules - 1)
         if module >= self.status.used:
             raise InputError(f"module {module} is not in use: the bank holds {self.status.used}")
-        words = [
-            self.exchange(int(Kind.READ), *rule, int(module), 0).data for rule in np.ndindex(self._shape)
-        ]
+        rules = product(range(self.states), range(self.actions))
+        words = [self.exchange(int(Kind.READ), state, action, int(module), 0).data for state, action in rules]
         return np.array(words, np.int32).reshape(self._shape)
 
     def load_module(self, words: Array) -> None:

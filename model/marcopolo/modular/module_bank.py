@@ -34,17 +34,13 @@ def mark_recent(core: np.void) -> None:
 
 
 @kernel
-def read_word(
-    core: np.void, transitions: Array, policies: Array, module: int, state: int, action: int
-) -> int:
+def read_word(core: np.void, transitions: Array, policies: Array, module: int, state: int, action: int) -> int:
     chosen = policies[module, state] == policy_entry(action)
     return transitions[module, rule_address(core, state, action)] * 2 + chosen
 
 
 @kernel
-def write_word(
-    core: np.void, transitions: Array, policies: Array, state: int, action: int, word: int
-) -> None:
+def write_word(core: np.void, transitions: Array, policies: Array, state: int, action: int, word: int) -> None:
     transitions[core["selected"], rule_address(core, state, action)] = word >> 1
     if word & 1:
         policies[core["selected"], state] = policy_entry(action)

@@ -37,9 +37,7 @@ _REGISTERS = registers(
     **CORE_FIELDS,
     **timing.WORK_FIELDS,
     # Only the paper's literal text needs these; the circuit has none of them.
-    **dict.fromkeys(
-        ["spoiler", "follow_observer", "add_needs_policy", "earlier_position", "spoiled"], np.int64
-    ),
+    **dict.fromkeys(["spoiler", "follow_observer", "add_needs_policy", "earlier_position", "spoiled"], np.int64),
 )
 
 
@@ -75,7 +73,7 @@ def request(memory: ObserverMemory, kind: int, state: int, action: int, module: 
 
 @kernel
 def step(memory: ObserverMemory, kind: int, state: int, taken: int, reward: float) -> int:
-    request(memory, kind, state, taken, np.int64(0), np.int64(0))
+    request(memory, kind, state, taken, 0, 0)
     return memory.cores[0]["action"] if memory.cores[0]["source"] else NO_ACTION
 
 

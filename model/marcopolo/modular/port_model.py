@@ -41,9 +41,7 @@ class PortModel:
     def __init__(self, learner: ModularModel) -> None:
         self.learner = learner
         self.handshakes = np.zeros(1, _HANDSHAKE)
-        self.clock_kernel = bind(
-            clock, request=type(learner).request_kernel, latency=type(learner).latency_kernel
-        )
+        self.clock_kernel = bind(clock, request=type(learner).request_kernel, latency=type(learner).latency_kernel)
         self._outputs = np.zeros(len(output_ports(learner.config)), np.int64)
 
     def clock(self, inputs: Array) -> Array:

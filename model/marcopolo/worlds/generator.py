@@ -33,9 +33,7 @@ def generate_mazes(
         if number % family == 0:
             ancestor = _spanning_tree(cells, _shuffled(possible, random))
         inherited = _shuffled(ancestor, random)[max(1, cells // 8) :]
-        passages = _spanning_tree(
-            cells, inherited + _shuffled(sorted({*possible} - {*ancestor}), random) + ancestor
-        )
+        passages = _spanning_tree(cells, inherited + _shuffled(sorted({*possible} - {*ancestor}), random) + ancestor)
         passages += _shuffled(sorted({*possible} - {*passages}), random)[:loops]
         walls = np.ones((cells, len(MOVES)), bool)
         for cell, neighbour, action in passages:

@@ -50,9 +50,7 @@ class Maze:
         if not self.goals:
             raise InputError(f"{self.name}: there is no goal")
         if self.start in self.goals or self.start in self.holes:
-            raise InputError(
-                f"{self.name}: the start {self.start[0]},{self.start[1]} is also a goal or a hole"
-            )
+            raise InputError(f"{self.name}: the start {self.start[0]},{self.start[1]} is also a goal or a hole")
 
     @property
     def height(self) -> int:

@@ -53,9 +53,7 @@ class Mdp:
             ("kind", ending, Kind.MOVE, Kind.FAILURE),
         ):
             for at in np.flatnonzero(~((low <= column) & (column <= high) & (column % 1 == 0)))[:1]:
-                raise InputError(
-                    f"branch {at} has {name} {column[at]}, which is not one of {low:d} to {high:d}"
-                )
+                raise InputError(f"branch {at} has {name} {column[at]}, which is not one of {low:d} to {high:d}")
         for name, column, good in (
             ("probability", chance, (chance >= 0) & (chance <= 1 + TOLERANCE)),
             ("reward", paid, np.isfinite(paid)),

@@ -59,9 +59,7 @@ class World:
             raise InputError(f"a world needs phases of one size in (states, actions), not {sorted(sizes)}")
         ((self.states, self.actions),) = sizes
         self.period = require_int("period", period, 1, MAX_STEPS)
-        self.trial_limit = (
-            None if trial_limit is None else require_int("trial_limit", trial_limit, 1, MAX_STEPS)
-        )
+        self.trial_limit = None if trial_limit is None else require_int("trial_limit", trial_limit, 1, MAX_STEPS)
         last = len(self.phases) - 1
         turns = range(last + 1) if order is None else order
         self.order = np.array([require_int("an entry of order", turn, 0, last) for turn in turns], np.int64)
@@ -86,9 +84,7 @@ class World:
         possible = [np.flatnonzero(phase.start) for phase in self.phases]
         starts = np.zeros(sum(map(len, possible)), _START)
         starts["state"] = np.concatenate(possible)
-        starts["cumulative"] = np.concatenate(
-            [np.cumsum(phase.start[phase.start > 0]) for phase in self.phases]
-        )
+        starts["cumulative"] = np.concatenate([np.cumsum(phase.start[phase.start > 0]) for phase in self.phases])
         return (
             np.cumsum(np.concatenate([[0], *(np.diff(phase.first) for phase in self.phases)])),
             np.concatenate([phase.branches for phase in self.phases], dtype=self.phases[0].branches.dtype),
