@@ -1,0 +1,1 @@
+"""The tables and figures of both papers, measured again. See `framework` for how to add one."""

@@ -1,0 +1,105 @@
+"""Running many independent jobs on any `concurrent.futures` executor.
+
+A job carries its own seed and shares nothing, so results never depend on the number of workers.
+"""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from itertools import islice
+from multiprocessing.connection import Connection, wait
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from marcopolo.errors import require_int
+
+Result = TypeVar("Result")
+
+MAX_WORKERS = 1024
+_JOBS_IN_FLIGHT = 4 * MAX_WORKERS
+
+
+@contextmanager
+def worker_pool(workers: int | None = None) -> Iterator[Executor | None]:
+    """Processes, by default one for each core. One worker gives None: jobs then run in this process.
+
+    On an error or Ctrl-C, or if this process dies, the workers stop at once, even in the middle of a job.
+    """
+    if workers is None:
+        workers = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if require_int("workers", workers, 1, MAX_WORKERS) == 1:
+        yield None
+        return
+    context = multiprocessing.get_context("spawn")
+    lifeline, held = context.Pipe(duplex=False)
+    with lifeline, held, ProcessPoolExecutor(workers, context, _start_worker, (lifeline,)) as pool:
+        try:
+            with _ignoring_interrupts():
+                for _ in range(workers):
+                    pool.submit(int)
+            yield pool
+        except BaseException:
+            held.close()
+            raise
+
+
+def completed(
+    function: Callable[..., Result], jobs: Iterable[tuple[Any, ...]], executor: Executor | None = None
+) -> Iterator[tuple[int, Result]]:
+    """Yield `(i, function(*jobs[i]))` as each job finishes. `function` must be importable by its name."""
+    numbered = enumerate(jobs)
+    if executor is None:
+        yield from ((at, function(*job)) for at, job in numbered)
+        return
+    running: dict[Future[Result], int] = {}
+    finished: SimpleQueue[Future[Result]] = SimpleQueue()
+    while True:
+        for at, job in islice(numbered, _JOBS_IN_FLIGHT - len(running)):
+            future = executor.submit(function, *job)
+            running[future] = at
+            future.add_done_callback(finished.put)
+        if not running:
+            return
+        future = finished.get()
+        yield running.pop(future), future.result()
+
+
+def ordered_map(
+    function: Callable[..., Result],
+    jobs: Iterable[tuple[Any, ...]],
+    executor: Executor | None = None,
+    on_done: Callable[[], object] = lambda: None,
+) -> list[Result]:
+    """`[function(*job) for job in jobs]`, with a call to `on_done` as each job finishes."""
+    results = {}
+    for at, result in completed(function, jobs, executor):
+        results[at] = result
+        on_done()
+    return [results[at] for at in range(len(results))]
+
+
+@contextmanager
+def _ignoring_interrupts() -> Iterator[None]:
+    """Processes started meanwhile ignore Ctrl-C from their first instruction, and so print no traceback."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _start_worker(lifeline: Connection) -> None:
+    def exit_when_cut() -> None:
+        wait([lifeline])
+        os._exit(1)
+
+    threading.Thread(target=exit_when_cut, daemon=True).start()
+    # The cores are taken by other workers. NumPy and SciPy read this when a job first imports them.
+    os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
