@@ -66,7 +66,7 @@ def _compile(function: Function, *callees: Callable[..., Any], **options: bool) 
     if numba.config.DISABLE_JIT:
         return function
     # Numba misses an edit to a callee in another file, so the folder is named after every source.
-    files = [Path(inspect.getfile(source)) for source in (function, *callees)]
+    files = [Path(inspect.getfile(function)), *(Path(inspect.getfile(callee)) for callee in callees)]
     folders = sorted({file.parent for file in files if not file.is_relative_to(_MODEL)})
     key = "-".join([_digest(_MODEL, "**/*.py"), *(_digest(folder, "*.py") for folder in folders)])
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder() / "numba" / key)

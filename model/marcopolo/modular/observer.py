@@ -7,7 +7,7 @@ import numpy as np
 from marcopolo.compiled import Array, kernel, registers
 from marcopolo.config import Config
 from marcopolo.encodings import NO_ACTION, Kind, Source, Stored
-from marcopolo.errors import InputError, require_flag
+from marcopolo.errors import require_choice, require_flag
 from marcopolo.modular import timing
 from marcopolo.modular.comparators import compare, revive
 from marcopolo.modular.core import (
@@ -184,10 +184,8 @@ class Observer(ModularModel):
     ) -> None:
         config = Config(states, actions, modules, "observer")
         super().__init__(config, seed=seed)
-        if spoiler not in SPOILERS:
-            raise InputError(f"spoiler must be one of {', '.join(SPOILERS)}, not {spoiler!r}")
         cores = new_core(config, seed, _REGISTERS)
-        cores["spoiler"] = SPOILERS.index(spoiler)
+        cores["spoiler"] = require_choice("spoiler", spoiler, SPOILERS)
         cores["follow_observer"] = require_flag("follow_observer", follow_observer)
         cores["add_needs_policy"] = require_flag("add_needs_policy", add_needs_policy)
         self.memory = ObserverMemory(

@@ -1,0 +1,105 @@
+"""Options that mean the same in every command."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from marcopolo.config import MAX_SEED, MAX_STEPS, MODULAR_LEARNERS, Config
+from marcopolo.errors import InputError
+
+Decorator = Callable[[Any], Any]
+
+
+def _cell(context: click.Context, option: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    try:
+        row, column = map(int, text.split(","))
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a row and a column, such as 0,4") from None
+    return row, column
+
+
+def _cells(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> tuple[Any, ...]:
+    return tuple(_cell(context, option, text) for text in texts)
+
+
+def _settings(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
+    parsed = {}
+    for pair in pairs:
+        key, equals, text = (part.strip() for part in pair.partition("="))
+        if not equals:
+            raise click.BadParameter(f"{pair!r} is not KEY=VALUE")
+        try:
+            value = json.loads(text.lower() if text.lower() in ("true", "false") else text)
+        except ValueError:
+            value = _number_or_text(text)
+        parsed[key.replace("-", "_")] = value
+    return parsed
+
+
+def _number_or_text(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def apply(function: Any) -> Any:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+seed = click.option("--seed", type=click.IntRange(0, MAX_SEED), default=0, help="Seeds the learner and the world.")
+learner = click.option("--learner", default="observer", metavar="NAME", help="A built-in learner, or module:Class.")
+circuit_learner = click.option("--learner", type=click.Choice(MODULAR_LEARNERS), default="observer")
+settings = click.option(
+    "--set", "settings", multiple=True, metavar="KEY=VALUE", callback=_settings, help="A setting of the learner."
+)
+size = _together(
+    click.option("--states", type=int, help="[default: the world's, or 32]"),
+    click.option("--actions", type=int, help="[default: the world's, or 4]"),
+    click.option("--modules", type=int, help="Slots in the bank.  [default: 8]"),
+)
+start_and_goal = _together(
+    click.option("--start", metavar="R,C", callback=_cell, help="The start cell, from 0,0 at the top left."),
+    click.option(
+        "--goal", "goals", metavar="R,C", multiple=True, callback=_cells, help="A goal cell. May be repeated."
+    ),
+)
+mazes = _together(
+    click.argument("maze_files", metavar="[MAZE]...", nargs=-1, type=click.Path(path_type=Path)), start_and_goal
+)
+
+
+def steps(default: int) -> Decorator:
+    return click.option("--steps", type=click.IntRange(1, MAX_STEPS), default=default, help="Actions to take.")
+
+
+def period(default: int = 300) -> Decorator:
+    return click.option("--period", type=click.IntRange(1, MAX_STEPS), default=default, help="Steps in each maze.")
+
+
+def circuit_config(
+    learner: str, states: int | None, actions: int | None, modules: int | None, world: Any = None
+) -> Config:
+    """The size that the options ask for. What they leave out comes from the world, or else from the defaults."""
+    source = Config() if world is None else world
+    config = Config(
+        source.states if states is None else states,
+        source.actions if actions is None else actions,
+        Config.modules if modules is None else modules,
+        learner,
+    )
+    config.require_circuit()
+    if world is not None and (config.states < world.states or config.actions != world.actions):
+        raise InputError(f"the world has {world.states} states and {world.actions} actions, and does not fit {config}")
+    return config
