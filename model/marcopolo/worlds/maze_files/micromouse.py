@@ -1,0 +1,104 @@
+"""Micromouse text: lines of posts and `-` walls take turns with lines of cells and `|` walls."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from marcopolo.compiled import Array
+from marcopolo.errors import InputError
+from marcopolo.worlds.maze import EAST, NORTH, Cell, Maze
+from marcopolo.worlds.maze_files.layout import (
+    Layout,
+    Line,
+    among,
+    cells,
+    characters,
+    common_width,
+    refuse_any,
+    require_cells,
+)
+
+ARROWS = "^>v<"
+_PIECE_OF_MAZE = re.compile(r"\|$|[^-\w]-{1,9}[^-\w]-|o-{1,9}o")
+
+
+def recognises(lines: Sequence[Line]) -> bool:
+    return any(_starts_with_wall(line) for line in lines) and any("-" in line.text for line in lines)
+
+
+def parse(lines: Sequence[Line]) -> Layout:
+    lines = _drawn_lines(lines)
+    width = common_width(lines)
+    if len(lines) % 2 == 0:
+        raise InputError(
+            f"a line of the maze is missing or doubled between lines {lines[0].number} and {lines[-1].number}"
+        )
+    pitch = len(lines[0].text) - len(lines[0].text[1:].lstrip("-"))
+    if pitch < 2 or (width - 1) % pitch:
+        raise InputError(f"line {lines[0].number} is not a closed north wall with evenly spaced posts, like o---o---o")
+    require_cells(len(lines) // 2, width // pitch)
+    drawing = characters(lines)
+    _check(drawing, lines, pitch)
+
+    across, down = drawing[::2, 1::pitch] == "-", drawing[1::2, ::pitch] == "|"
+    inside = drawing[1::2, 1:].reshape(len(down), -1, pitch)
+    starts, goals, holes = (cells(among(inside, mark).any(axis=-1)) for mark in "SGH")
+    walls = np.stack([across[:-1], down[:, 1:], across[1:], down[:, :-1]], axis=-1)
+    return Layout(walls, starts, goals, holes, contest=True)
+
+
+def maze_text(maze: Maze, marks: Mapping[Cell, str] | None = None) -> str:
+    """Draw a maze as micromouse text. `marks` puts up to three characters in cells that have no S, G or H.
+
+    The text reads back as the same maze if the marks hold only arrows (^ > v <), digits and signs other than | and -.
+    """
+    shown = dict.fromkeys(cells(maze.walls.all(axis=-1)), "###") | dict(marks or {})
+    shown |= dict.fromkeys(maze.holes, "H") | dict.fromkeys(maze.goals, "G") | {maze.start: "S"}
+    lines = []
+    for row, walls in enumerate(maze.walls.tolist()):
+        lines.append("o" + "".join("---o" if wall[NORTH] else "   o" for wall in walls))
+        sides = ("|" if wall[EAST] else " " for wall in walls)
+        lines.append("|" + "".join(f"{shown.get((row, column), ''):^3.3}{side}" for column, side in enumerate(sides)))
+    return "\n".join([*lines, lines[0], ""])
+
+
+def _starts_with_wall(line: Line) -> bool:
+    return line.text.lstrip().startswith("|")
+
+
+def _drawn_lines(lines: Sequence[Line]) -> list[Line]:
+    """The drawing, without its indent and without any title above it or notes below it."""
+    walled = [index for index, line in enumerate(lines) if _starts_with_wall(line)]
+    first, last = walled[0] - 1, walled[-1] + 1
+    if first < 0:
+        raise InputError(f"the north wall is missing above line {lines[0].number}")
+    if last == len(lines):
+        raise InputError(f"the south wall is missing below line {lines[-1].number}: is the file cut short?")
+    for line in (*lines[:first], *lines[last + 1 :]):
+        if _PIECE_OF_MAZE.search(line.text):
+            raise InputError(f"the maze is ragged: line {line.number} is outside its outer wall")
+    drawn = [Line(number, text.expandtabs()) for number, text in lines[first : last + 1]]
+    indent = min(len(text) - len(text.lstrip()) for _, text in drawn)
+    return [Line(number, text[indent:]) for number, text in drawn]
+
+
+def _check(drawing: Array, lines: Sequence[Line], pitch: int) -> None:
+    row, column = np.ogrid[: drawing.shape[0], : drawing.shape[1]]
+    post_line, post_column = row % 2 == 0, column % pitch == 0
+    across, down, inside = post_line & ~post_column, ~post_line & post_column, ~post_line & ~post_column
+    outer = (row == 0) | (row == row.max()) | (column == 0) | (column == column.max())
+    blank, dash, bar = (drawing == character for character in " -|")
+    part_of_wall = across & (column % pitch > 1) & (dash != np.roll(dash, 1, axis=1))
+    other_letter = np.strings.isalpha(drawing) & ~among(drawing, "SGHV")
+    for wrong, rule in (
+        (
+            across & ~blank & ~dash | part_of_wall,
+            f"between two posts there must be {pitch - 1} dashes or as many spaces",
+        ),
+        (down & ~blank & ~bar, "between two cells there must be | or a space"),
+        (inside & (dash | bar), "a wall cannot be inside a cell"),
+        (inside & other_letter, "a cell's mark must be S (start), G (goal) or H (hole)"),
+        (outer & blank & (across | down), "the outer wall must be closed; is the file cut short?"),
+    ):
+        refuse_any(wrong, drawing, lines, rule)
