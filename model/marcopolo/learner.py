@@ -11,9 +11,13 @@ from marcopolo.encodings import NO_ACTION, Kind
 from marcopolo.errors import InputError
 
 if TYPE_CHECKING:
+    from marcopolo.worlds.gym_world import GymWorld
     from marcopolo.worlds.world import World
 
 Step = Callable[..., int]
+
+#: A kernel returns PAUSED for work that only Python can do. After `upkeep`, it is called with the kind RESUME.
+PAUSED, RESUME = -2, -1
 
 _START, _MOVE, _HERE = int(Kind.START), int(Kind.MOVE), int(Kind.HERE)
 
@@ -66,7 +70,7 @@ class Learner(ABC):
             raise InputError("no trial is under way: observe a state with Kind.START first")
         return self.next_action
 
-    def check_world(self, world: "World") -> None:
+    def check_world(self, world: "World | GymWorld") -> None:
         """Raise InputError if this learner cannot run in `world`."""
         if world.states > self.states or world.actions != self.actions:
             raise InputError(
@@ -92,4 +96,15 @@ class CompiledLearner(Learner):
     memory: Any
 
     def step(self, kind: int, state: int, taken: int, reward: float) -> int:
-        return int(type(self).step_kernel(self.memory, kind, state, taken, reward))
+        action = int(type(self).step_kernel(self.memory, kind, state, taken, reward))
+        return self.resume() if action == PAUSED else action
+
+    def resume(self) -> int:
+        action = PAUSED
+        while action == PAUSED:
+            self.upkeep()
+            action = int(type(self).step_kernel(self.memory, RESUME, 0, 0, 0.0))
+        return action
+
+    def upkeep(self) -> None:
+        """Do what the kernel paused for, such as growing an array. This may replace `memory`."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,14 +11,18 @@ from marcopolo.compiled import Array, bind, registers
 from marcopolo.config import MAX_STEPS
 from marcopolo.encodings import NO_ACTION, Kind
 from marcopolo.errors import InputError, require_int
-from marcopolo.learner import CompiledLearner, Learner
+from marcopolo.learner import PAUSED, CompiledLearner, Learner
 from marcopolo.worlds.world import World, advance, start_trial
+
+if TYPE_CHECKING:
+    from marcopolo.worlds.gym_world import GymWorld
 
 TRACE = registers(step=np.int64, state=np.int64, action=np.int64, next_state=np.int64, reward=np.float64, kind=np.int64)
 _TALLY = registers(steps=np.int64, goals=np.int64, trials=np.int64, reward=np.float64, state=np.int64, action=np.int64)
 # Compiled code cannot be interrupted, so runs go in chunks that take about this long.
 _CHUNK_SECONDS = 0.05
 _MAX_CHUNK = 1 << 16
+_START, _MOVE, _GOAL, _TRUNCATION = map(int, (Kind.START, Kind.MOVE, Kind.GOAL, Kind.TRUNCATION))
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class Result:
 class Simulation:
     """A run that can be continued. `seed` seeds the world; the learner has its own."""
 
-    def __init__(self, learner: Learner, world: World, *, seed: int = 0) -> None:
+    def __init__(self, learner: Learner, world: "World | GymWorld", *, seed: int = 0) -> None:
         learner.check_world(world)
         self.learner = learner
         self._world = world.begin(seed)
@@ -43,11 +47,23 @@ class Simulation:
         self._tally["action"] = NO_ACTION
         self._seconds = 0.0
         self._chunk = 16
+        self._compiled: CompiledLearner | None = None
+        callees: dict[str, Callable[..., Any]] = {}
         if isinstance(learner, CompiledLearner) and type(learner).step is CompiledLearner.step:
-            self._loop, self._learner = bind(_loop, step=type(learner).step_kernel), learner.memory
-        else:
-            self._loop, self._learner = _loop, learner
-        self._loop(self._learner, self._world, self._tally, np.zeros(0, TRACE), 0)
+            self._compiled, callees["step"] = learner, type(learner).step_kernel
+        if not isinstance(world, World):
+            callees.update(start_trial=type(world).start_trial, advance=type(world).advance)
+        self._loop = bind(_loop, **callees) if callees else _loop
+        self._take(np.zeros(0, TRACE), 0)
+
+    def _take(self, trace: Array, count: int) -> None:
+        compiled, done = self._compiled, 0
+        while True:
+            memory = compiled.memory if compiled else self.learner
+            done += self._loop(memory, self._world, self._tally, trace[done:], count - done)
+            if not compiled or self._tally["action"][0] != PAUSED:
+                return
+            self._tally["action"] = compiled.resume()
 
     def run(self, steps: int, on_trace: Callable[[Array], object] | None = None) -> Result:
         """Take `steps` more actions. `on_trace` gets them in order, as arrays of `TRACE` rows."""
@@ -56,7 +72,7 @@ class Simulation:
             count = min(left, self._chunk)
             trace = np.empty(count if on_trace else 0, TRACE)
             began = perf_counter()
-            self._loop(self._learner, self._world, self._tally, trace, count)
+            self._take(trace, count)
             took = perf_counter() - began
             self._seconds += took
             self._chunk = min(4 * self._chunk, _MAX_CHUNK) if took < _CHUNK_SECONDS else max(1, count // 2)
@@ -74,14 +90,14 @@ class Simulation:
         return np.concatenate(chunks)
 
 
-def run(learner: Learner, world: World, steps: int, *, seed: int = 0) -> Result:
+def run(learner: Learner, world: "World | GymWorld", steps: int, *, seed: int = 0) -> Result:
     return Simulation(learner, world, seed=seed).run(steps)
 
 
 def step(learner: Learner, kind: int, state: int, taken: int, reward: float) -> int:
     """A learner in plain Python. For a compiled one, its kernel is bound in place of this."""
     action = learner.step(kind, state, taken, reward)
-    if kind in (Kind.GOAL, Kind.FAILURE, Kind.TRUNCATION):
+    if _GOAL <= kind <= _TRUNCATION:
         return NO_ACTION
     return require_action(learner, action)
 
@@ -92,22 +108,29 @@ def require_action(learner: Learner, action: int) -> int:
     return int(action)
 
 
-def _loop(learner: Any, world: Any, tallies: Array, trace: Array, count: int) -> None:
+def _loop(learner: Any, world: Any, tallies: Array, trace: Array, count: int) -> int:
+    """Take `count` actions, or fewer if the learner pauses. Return how many."""
     tally = tallies[0]
-    state, action = tally["state"], tally["action"]
-    for at in range(count):
+    first, state, action = int(tally["steps"]), int(tally["state"]), int(tally["action"])
+    at, goals, trials, total = 0, 0, 0, float(tally["reward"])
+    while at < count and action != PAUSED:
         if action == NO_ACTION:
             state = start_trial(world)
-            action = step(learner, Kind.START.value, state, 0, 0.0)
+            action = step(learner, _START, state, 0, 0.0)
+            continue
         kind, reached, reward = advance(world, action)
         if len(trace):
             row = trace[at]
-            row["step"], row["state"], row["action"] = tally["steps"], state, action
+            row["step"], row["state"], row["action"] = first + at, state, action
             row["next_state"], row["reward"], row["kind"] = reached, reward, kind
-        tally["steps"] += 1
-        tally["reward"] += reward
-        tally["goals"] += kind == Kind.GOAL
-        tally["trials"] += kind != Kind.MOVE
+        at += 1
+        total += reward
+        if kind != _MOVE:
+            trials += 1
+            goals += kind == _GOAL
         state = reached
         action = step(learner, kind, state, action, reward)
-        tally["state"], tally["action"] = state, action
+    tally["steps"], tally["state"], tally["action"], tally["reward"] = first + at, state, action, total
+    tally["goals"] += goals
+    tally["trials"] += trials
+    return at

@@ -1,0 +1,108 @@
+"""The values of a Markov chain with rewards: step 2 of policy iteration."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csgraph, csr_array, linalg
+
+from marcopolo.compiled import Array
+
+_DENSE_UP_TO = 96
+_KRYLOV_STEPS = 150
+_RESIDUAL = 1e-13
+# Keeps the system regular when a policy lingers among passing states for longer than a float can tell.
+_NEARLY_ONE = 1 - 1e-15
+
+
+class Chain(NamedTuple):
+    """A sparse square matrix. Entries at one place add up."""
+
+    size: int
+    rows: Array
+    columns: Array
+    entries: Array
+
+    def among(self, kept: Array) -> "Chain":
+        """The rows and columns of the states in the mask `kept`."""
+        number = np.cumsum(kept) - 1
+        inside = kept[self.rows] & kept[self.columns]
+        return Chain(int(kept.sum()), number[self.rows[inside]], number[self.columns[inside]], self.entries[inside])
+
+    def times(self, vector: Array) -> Array:
+        return np.bincount(self.rows, self.entries * vector[self.columns], self.size)
+
+    def from_identity(self, factor: float = 1.0) -> "Chain":
+        """I − factor × this."""
+        diagonal = np.arange(self.size)
+        entries = np.append(-factor * self.entries, np.ones(self.size))
+        return Chain(self.size, np.append(self.rows, diagonal), np.append(self.columns, diagonal), entries)
+
+    def sparse(self) -> csr_array:
+        return csr_array((self.entries, (self.rows, self.columns)), shape=(self.size, self.size))
+
+
+class Solver:
+    """Solves the linear systems of one MDP.
+
+    Iteration is quick on a well-mixed chain, whose factors would be dense. It stalls on a maze, whose factors
+    are sparse. So iterate until that fails once, and factorise from then on.
+    """
+
+    def __init__(self) -> None:
+        self._iterate = True
+
+    def __call__(self, matrix: Chain, right: Array) -> Array:
+        size = matrix.size
+        if size <= _DENSE_UP_TO:
+            dense = np.bincount(matrix.rows * size + matrix.columns, matrix.entries, size * size)
+            return np.linalg.solve(dense.reshape(size, size), right)
+        sparse = matrix.sparse()
+        # With one branch a state, the factors are as sparse as the matrix.
+        if self._iterate and len(matrix.entries) > 2 * size:
+            with np.errstate(all="ignore"):
+                found = _iterate(sparse, right)
+            if found is not None:
+                return found
+            self._iterate = False
+        return linalg.splu(sparse.tocsc()).solve(right)
+
+
+def _iterate(matrix: csr_array, right: Array) -> Array | None:
+    scale = abs(right).max() or 1.0
+    # From zero, the method breaks down if few states have a reward.
+    guess = np.cos(np.arange(len(right)))
+    found, _ = linalg.bicgstab(matrix, right / scale, guess, rtol=_RESIDUAL / 100, maxiter=_KRYLOV_STEPS)
+    solved = abs(matrix @ found - right / scale).max() <= _RESIDUAL * abs(found).max()
+    return found * scale if solved else None
+
+
+def discounted_values(chain: Chain, rewards: Array, discount: float, solve: Solver) -> Array:
+    """Formula 18."""
+    return solve(chain.from_identity(discount), rewards)
+
+
+def average_values(chain: Chain, rewards: Array, durations: Array, solve: Solver) -> tuple[Array, Array]:
+    """Gains g and relative values h, with g = Pg and h = rewards − durations × g + Ph.
+
+    The chain may have several closed classes. The first state of each has h = 0.
+    """
+    count, labels = csgraph.connected_components(chain.sparse(), connection="strong")
+    closed = np.ones(count, bool)
+    closed[labels[chain.rows][labels[chain.rows] != labels[chain.columns]]] = False
+    recurrent = closed[labels]
+    gains, values = np.zeros(chain.size), np.zeros(chain.size)
+
+    # The column of a class's first state, whose value is known, carries the class's gain in its place.
+    _, firsts, classes = np.unique(labels[recurrent], return_index=True, return_inverse=True)
+    size, rows, columns, entries = chain.among(recurrent).from_identity()
+    first, states = firsts[classes], np.arange(size)
+    entries = np.append(np.where(first[columns] == columns, 0, entries), durations[recurrent])
+    found = solve(Chain(size, np.append(rows, states), np.append(columns, first), entries), rewards[recurrent])
+    gains[recurrent], values[recurrent] = found[first], np.where(first == states, 0, found)
+
+    if not recurrent.all():
+        passing = ~recurrent
+        matrix = chain.among(passing).from_identity(_NEARLY_ONE)
+        gains[passing] = found[first[0]] if len(firsts) == 1 else solve(matrix, chain.times(gains)[passing])
+        values[passing] = solve(matrix, (rewards - durations * gains + chain.times(values))[passing])
+    return gains, values

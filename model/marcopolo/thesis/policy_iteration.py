@@ -1,0 +1,151 @@
+"""Howard's policy iteration on a sparse MDP: appendix D of the thesis, and its average-reward form."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csgraph, csr_array
+
+from marcopolo.compiled import Array
+from marcopolo.encodings import NO_ACTION, Kind
+from marcopolo.errors import InputError, require_number
+from marcopolo.thesis.markov_chain import Chain, Solver, average_values, discounted_values
+from marcopolo.worlds.mdp import Mdp
+
+# An action must be better by this share of the values, or rounding would make equals take turns for ever.
+_TOLERANCE = 1e-10
+
+
+@dataclass(frozen=True)
+class Solution:
+    """With a discount, `values` are discounted returns and `gains` are zero.
+
+    Without one, `gains` are the long-run reward per action from each state, and `values` the relative values.
+    """
+
+    policy: Array
+    values: Array
+    gains: Array
+    action_values: Array
+    iterations: int
+
+
+def policy_iteration(
+    mdp: Mdp,
+    discount: float | None = None,
+    *,
+    initial: ArrayLike | None = None,
+    allowed: Array | None = None,
+) -> Solution:
+    """The policy with the most reward per action, or with the highest discounted return.
+
+    A discounted return stops at the end of a trial. Reward per action runs on through the next start.
+    `initial` is a policy to start from, with NO_ACTION where it has none. `allowed`, by state and action,
+    says which rules may be used: at least one in each state.
+    """
+    problem = _Problem(mdp, discount, allowed)
+    policy = np.full(mdp.states, NO_ACTION) if initial is None else require_policy(mdp, initial, NO_ACTION)
+    missing = (policy == NO_ACTION) | problem.barred[np.arange(mdp.states), policy]
+    if missing.any():
+        policy = np.where(missing, problem.first_guess(), policy)
+    seen: set[int] = set()
+    while True:
+        seen.add(hash(policy.tobytes()))
+        gains, values = problem.evaluate(policy)
+        better, action_values = problem.improve(policy, gains, values)
+        if hash(better.tobytes()) in seen:
+            return Solution(policy, values[: mdp.states], gains[: mdp.states], action_values, len(seen))
+        policy = better
+
+
+def policy_values(mdp: Mdp, policy: ArrayLike, discount: float | None = None) -> Array:
+    """From each state, a policy's exact reward per action, or its exact discounted return."""
+    gains, values = _Problem(mdp, discount, None).evaluate(require_policy(mdp, policy))
+    return (gains if discount is None else values)[: mdp.states]
+
+
+def require_policy(mdp: Mdp, policy: ArrayLike, lowest: int = 0) -> Array:
+    given = np.asarray(policy)
+    if given.shape != (mdp.states,) or given.dtype.kind not in "iu":
+        raise InputError(f"a policy needs a whole number for each of {mdp.states:,} states")
+    for state in np.flatnonzero((given < lowest) | (given >= mdp.actions))[:1]:
+        raise InputError(f"the policy takes action {given[state]} in state {state}, and there is none such")
+    return given.astype(np.int64)
+
+
+class _Problem:
+    """The end of a trial leads to one more state, after the last. It takes no time and pays nothing."""
+
+    def __init__(self, mdp: Mdp, discount: float | None, allowed: Array | None) -> None:
+        if discount is not None and require_number("discount", discount, 0, 1) == 1:
+            raise InputError("discount must be below 1; leave it out for the most reward per action")
+        self.mdp, self.discount = mdp, discount
+        self.shape = (mdp.states, mdp.actions)
+        self.barred = np.zeros(self.shape, bool) if allowed is None else ~allowed
+        self.origin, self.action = np.divmod(mdp.branch_rules, mdp.actions)
+        self.ends = mdp.branches["kind"] != Kind.MOVE
+        self.target = np.where(self.ends, mdp.states, mdp.branches["next_state"])
+        self.chance = np.ascontiguousarray(mdp.branches["probability"])
+        self.rewards = self._expected(mdp.branches["reward"])
+        self.solver = Solver()
+
+    def evaluate(self, policy: Array) -> tuple[Array, Array]:
+        end = self.mdp.states
+        used = np.flatnonzero(policy[self.origin] == self.action)
+        rewards = np.append(self.rewards[np.arange(end), policy], 0)
+        if self.discount is not None:
+            chain = Chain(end + 1, self.origin[used], self.target[used], self.chance[used])
+            return np.zeros(end + 1), discounted_values(chain, rewards, self.discount, self.solver)
+        starts = np.flatnonzero(self.mdp.start)
+        chain = Chain(
+            end + 1,
+            np.append(self.origin[used], np.full(len(starts), end)),
+            np.append(self.target[used], starts),
+            np.append(self.chance[used], self.mdp.start[starts]),
+        )
+        return average_values(chain, rewards, np.append(np.ones(end), 0), self.solver)
+
+    def improve(self, policy: Array, gains: Array, values: Array) -> tuple[Array, Array]:
+        """First move toward a higher gain; only if no state can, toward a higher value at the same gain."""
+        barred = self.barred
+        factor = 1 if self.discount is None else self.discount
+        action_values = self.rewards + factor * self._expected(values[self.target]) - gains[:-1, None]
+        if gains.min() < gains.max():
+            next_gains = self._expected(gains[self.target])
+            slack = _TOLERANCE * abs(gains).max()
+            better = _switch(policy, np.where(barred, -np.inf, next_gains), slack)
+            if (better != policy).any():
+                return better, action_values
+            barred = barred | (next_gains < gains[:-1, None] - slack)
+        slack = _TOLERANCE * max(abs(values).max(), abs(gains).max())
+        return _switch(policy, np.where(barred, -np.inf, action_values), slack), action_values
+
+    def first_guess(self) -> Array:
+        """Head for the best reward, or else the end of a trial, by the shortest likely route.
+
+        From a blind guess, news of a reward travels one state an iteration, and a maze needs thousands.
+        """
+        states, actions = self.shape
+        rewards = np.where(self.barred, -np.inf, self.rewards)
+        prize = (rewards == rewards.max()).ravel()
+        if rewards.max() <= 0 and self.ends.any():
+            prize = self._expected(self.ends).ravel() > 0
+        # Search backward through a graph whose nodes are the states and then the rules.
+        usable = ~self.barred.ravel()
+        moves = np.flatnonzero(usable[self.mdp.branch_rules] & ~self.ends)
+        rules = np.arange(states * actions)
+        tails = np.append(self.target[moves], states + rules).astype(np.int32)
+        heads = np.append(states + self.mdp.branch_rules[moves], rules // actions).astype(np.int32)
+        costs = np.append(1 / self.chance[moves], np.ones(len(rules)))
+        graph = csr_array((costs, (tails, heads)), shape=(states + len(rules),) * 2)
+        distance = csgraph.dijkstra(graph, indices=states + np.flatnonzero(prize & usable), min_only=True)
+        distance = distance[states:].reshape(self.shape)
+        return np.where(np.isfinite(distance.min(axis=1)), distance.argmin(axis=1), rewards.argmax(axis=1))
+
+    def _expected(self, by_branch: Array) -> Array:
+        return np.add.reduceat(self.chance * by_branch, self.mdp.first[:-1]).reshape(self.shape)
+
+
+def _switch(policy: Array, scores: Array, slack: float) -> Array:
+    states, best = np.arange(len(policy)), scores.argmax(axis=1)
+    return np.where(scores[states, best] > scores[states, policy] + slack, best, policy)

@@ -1,0 +1,41 @@
+"""Worlds by name."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from marcopolo.errors import InputError
+from marcopolo.worlds import thesis
+from marcopolo.worlds.mdp import Mdp
+from marcopolo.worlds.world import World
+
+WORLDS: dict[str, Callable[[], Mdp]] = {
+    "sutton": thesis.sutton_maze,
+    "noisy-sutton": thesis.noisy_maze,
+    "detour": thesis.detour,
+    "three-steps": thesis.three_steps,
+    "rewardless-plan": thesis.rewardless_plan,
+    "many-plans": thesis.many_plans,
+    "worked-example": thesis.worked_example,
+    "chain": thesis.backtracking_chain,
+    "two-loops-a": thesis.two_loops,
+    "two-loops-b": partial(thesis.two_loops, late_reward=True),
+    "mixed-structures": thesis.mixed_structures,
+    "blocks": thesis.blocks,
+}
+
+
+def named_world(name: str | Path) -> World:
+    """A built-in world, `random-N` for a sparse random MDP of N states, or the MDP in an `.npz` file."""
+    text = str(name)
+    if text.lower() in WORLDS:
+        return World(WORLDS[text.lower()]())
+    # Only these need SciPy, which is slow to import.
+    from marcopolo.worlds.arrays import load_npz, random_mdp
+
+    if size := re.fullmatch(r"random-([0-9]{1,18})", text.lower()):
+        return World(random_mdp(int(size[1])))
+    if text.lower().endswith(".npz") or Path(text).is_file():
+        return World(load_npz(text))
+    raise InputError(f"no world is called {text!r}: use {', '.join(WORLDS)}, random-N, or the path of an .npz file")
