@@ -27,6 +27,15 @@ def _cells(context: click.Context, option: click.Parameter, texts: tuple[str, ..
     return tuple(_cell(context, option, text) for text in texts)
 
 
+def maze_size(context: click.Context, option: click.Parameter, text: str) -> tuple[int, int]:
+    """Rows and columns from `5x8`, or from `5` for a square."""
+    rows, cross, columns = text.lower().replace("×", "x").partition("x")
+    try:
+        return int(rows), int(columns if cross else rows)
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not rows and columns, such as 5x8") from None
+
+
 def _settings(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
     parsed = {}
     for pair in pairs:

@@ -7,7 +7,7 @@ import numpy as np
 
 from marcopolo.compiled import Array
 from marcopolo.errors import InputError
-from marcopolo.worlds.maze import EAST, NORTH, Cell, Maze
+from marcopolo.worlds.maze import EAST, MOVES, NORTH, Cell, Maze
 from marcopolo.worlds.maze_files.layout import (
     Layout,
     Line,
@@ -18,6 +18,7 @@ from marcopolo.worlds.maze_files.layout import (
     refuse_any,
     require_cells,
 )
+from marcopolo.worlds.routes import steps_to_goal
 
 ARROWS = "^>v<"
 _PIECE_OF_MAZE = re.compile(r"\|$|[^-\w]-{1,9}[^-\w]-|o-{1,9}o")
@@ -61,6 +62,17 @@ def maze_text(maze: Maze, marks: Mapping[Cell, str] | None = None) -> str:
         sides = ("|" if wall[EAST] else " " for wall in walls)
         lines.append("|" + "".join(f"{shown.get((row, column), ''):^3.3}{side}" for column, side in enumerate(sides)))
     return "\n".join([*lines, lines[0], ""])
+
+
+def route_marks(maze: Maze) -> dict[Cell, str]:
+    """An arrow for each cell that a shortest route leaves, in the route's order."""
+    best = steps_to_goal(maze.mdp()).argmin(axis=1)
+    marks, (row, column) = {}, maze.start
+    for _ in range(maze.shortest_path or 0):
+        action = best[maze.state((row, column))]
+        marks[row, column] = ARROWS[action]
+        row, column = row + MOVES[action][0], column + MOVES[action][1]
+    return marks
 
 
 def _starts_with_wall(line: Line) -> bool:
