@@ -68,3 +68,22 @@ ACTION_SHIFTS = (13, 17, 5)
 ACTION_SEED_MASK = 0x2545F491
 ROTATION_SHIFTS = (7, 9, 8)
 ROTATION_SEED_MASK = 0x6B43
+
+
+class Mark(IntEnum):
+    """The planner's P_obs holds `transition << MARK_BITS | mark`. The first two are the round of the last test."""
+
+    EVEN = 0
+    ODD = 1
+    TENTATIVE = 2  # seen once, and not believed yet
+    DOUBTED = 3  # believed, but contradicted when last taken
+
+
+MARK_BITS = 2
+
+# The planner takes a module for the same world through this many conflicts with P_obs.
+TOLERANCE = 3
+
+# A step of re-testing costs 2**RETEST_BITS of credit, and a burst starts once 2**BURST_BITS steps are saved.
+RETEST_BITS = 10
+BURST_BITS = 6

@@ -1,13 +1,20 @@
 """The core's ports, by name and width. The circuit, its clock-level model and the benches all read this."""
 
 from marcopolo.config import Config
-from marcopolo.encodings import OUTCOME_BITS
+from marcopolo.encodings import OUTCOME_BITS, RETEST_BITS
 
 COUNTER_BITS = 32
 
 # Inputs that are read together with each request, with their widths.
 SETTINGS: dict[str, dict[str, int]] = {
     "observer": {"freeze": 1},
+    "planner": {"freeze": 1, "confirm": 1, "retest": RETEST_BITS},
+}
+SETTING_DEFAULTS = {"freeze": 0, "confirm": 0, "retest": 10}
+SETTING_MEANINGS = {
+    "freeze": "Store nothing in the bank.",
+    "confirm": "Believe an outcome only when the rule gives it twice in a row.",
+    "retest": f"Steps in every {1 << RETEST_BITS:,} to spend on testing old rules again.",
 }
 
 
