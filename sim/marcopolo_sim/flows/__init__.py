@@ -1,0 +1,1 @@
+"""Flows that take the circuit through outside tools."""

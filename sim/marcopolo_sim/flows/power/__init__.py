@@ -1,0 +1,1 @@
+"""Energy and area, estimated from netlists."""

@@ -1,0 +1,1 @@
+"""From Verilog to an FPGA: cell counts, placement, routing and speed."""
