@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from marcopolo.encodings import BURST_BITS, RETEST_BITS
 from marcopolo.errors import InputError, require_int
 
 MAX_STATES = 1 << 20
@@ -65,6 +66,11 @@ class Config:
     def rule_depth(self) -> int:
         """Words in a transition memory. Rule (s, a) is at `s << action_bits | a`, which needs no multiplier."""
         return self.states << self.action_bits
+
+    @property
+    def credit_bits(self) -> int:
+        """The planner's signed credit for re-testing holds one burst, or the debt of a trip through every state."""
+        return RETEST_BITS + max(BURST_BITS, self.state_bits) + 2
 
     def __str__(self) -> str:
         return f"{self.learner}, {self.states} states × {self.actions} actions × {self.modules} modules"

@@ -81,6 +81,16 @@ class Mark(IntEnum):
 
 MARK_BITS = 2
 
+
+class Aim(IntEnum):
+    """What lies at the end of the planner's route."""
+
+    NOTHING = 0
+    GOAL = 1
+    UNTRIED = 2
+    TEST = 3
+
+
 # The planner takes a module for the same world through this many conflicts with P_obs.
 TOLERANCE = 3
 

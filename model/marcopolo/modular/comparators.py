@@ -8,14 +8,27 @@ from marcopolo.modular.core import NONE
 
 
 @kernel
-def compare(core: np.void, transitions: Array, rule: int, transition: int) -> None:
-    """Drop each module that knows the rule and disagrees. An unknown rule agrees with anything."""
+def disagrees(predicted: int, transition: int) -> bool:
+    """An unknown rule agrees with anything."""
+    return predicted != Outcome.UNKNOWN and predicted != transition
+
+
+@kernel
+def dissenters(core: np.void, transitions: Array, rule: int, transition: int) -> int:
+    """A bit for each module in use that knows the rule and disagrees."""
+    modules = 0
     for module in range(core["used"]):
-        known = transitions[module, rule]
-        if known != Outcome.UNKNOWN and known != transition:
-            core["agreeing"] &= ~(1 << module)
-            if core["selected"] == module:
-                core["selected"] = NONE
+        if disagrees(transitions[module, rule], transition):
+            modules |= 1 << module
+    return modules
+
+
+@kernel
+def compare(core: np.void, transitions: Array, rule: int, transition: int) -> None:
+    """Drop each module that disagrees."""
+    core["agreeing"] &= ~dissenters(core, transitions, rule, transition)
+    if core["selected"] != NONE and not core["agreeing"] >> core["selected"] & 1:
+        core["selected"] = NONE
 
 
 @kernel

@@ -78,6 +78,8 @@ class ModularLearner(Learner):
                 raise InputError(f"there is no run-time setting {name!r}; there are: {', '.join(widths)}")
             number = int(value) if isinstance(value, bool) else value
             self.drive_setting(list(widths).index(name), require_int(name, number, 0, (1 << widths[name]) - 1))
+            if name == "confirm":
+                self.needs_determinism = not number
 
     def commit(self) -> Reply:
         """Store what was observed as a change would, and start observing afresh."""

@@ -36,3 +36,9 @@ def empty(table: Array) -> None:
     for at in range(size(table)):
         table[VALUES, table[KEYS, at]] = 0
     table[KEYS, -1] = 0
+
+
+@kernel
+def walk_clocks(entries: int) -> int:
+    """In the circuit, a walk over a table is a pipeline of three stages."""
+    return entries + 2 if entries else 1

@@ -4,6 +4,8 @@ import numpy as np
 
 from marcopolo.compiled import kernel
 from marcopolo.config import Config
+from marcopolo.modular import planner_timing
+from marcopolo.modular.table import walk_clocks
 
 WORK_FIELDS = dict.fromkeys(
     [
@@ -26,12 +28,6 @@ def forget_work(core: np.void) -> None:
 
 
 @kernel
-def walk_clocks(entries: int) -> int:
-    """A walk over a table is a pipeline of three stages."""
-    return entries + 2 if entries else 1
-
-
-@kernel
 def latency(core: np.void) -> int:
     """Clocks from the edge that accepts a request to the first edge that can take its reply."""
     clocks = 1 + core["accessed"] + 2 * core["compared"] + core["redrawn"]
@@ -43,5 +39,8 @@ def latency(core: np.void) -> int:
 
 
 def worst_latency(config: Config) -> int:
-    """An upper bound: a change, on the goal step, that scans a whole policy and sweeps a whole module."""
+    """An upper bound, for either learner."""
+    if config.learner == "planner":
+        return planner_timing.worst_latency(config)
+    # A change, on the goal step, that scans a whole policy and sweeps a whole module.
     return config.rule_depth + config.states + 14
