@@ -79,7 +79,7 @@ def request(memory: PlannerMemory, kind: int, state: int, action: int, module: i
 
 @kernel
 def step(memory: PlannerMemory, kind: int, state: int, taken: int, reward: float) -> int:
-    request(memory, kind, state, taken, np.int64(0), np.int64(0))
+    request(memory, kind, state, taken, np.int64(0), np.int64(0))  # type: ignore[arg-type]
     return memory.cores[0]["action"] if memory.cores[0]["source"] else NO_ACTION
 
 
