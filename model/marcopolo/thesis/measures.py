@@ -22,18 +22,36 @@ class TransitionCounts:
     """
 
     def __init__(self, mdp: Mdp) -> None:
-        self._states, self._actions = mdp.states, mdp.actions
-        self._keys, branch_keys = np.unique(
+        self._mdp = mdp
+        self._keys, self._branch_keys = np.unique(
             mdp.branch_rules * mdp.states + mdp.branches["next_state"], return_inverse=True
         )
-        self._truth = np.bincount(branch_keys, mdp.branches["probability"])
+        self._truth = np.bincount(self._branch_keys, mdp.branches["probability"])
         self._counts = np.zeros(len(self._keys))
         self._rules = self._keys // mdp.states
         self._reachable = reachable_states(mdp)[self._rules // mdp.actions]
 
     def add(self, trace: Array) -> None:
-        keys = (trace["state"] * self._actions + trace["action"]) * self._states + trace["next_state"]
+        keys = (trace["state"] * self._mdp.actions + trace["action"]) * self._mdp.states + trace["next_state"]
         self._counts += np.bincount(np.searchsorted(self._keys, keys), minlength=len(self._keys))
+
+    def estimate(self) -> Mdp:
+        """The MDP with the estimated probabilities. A rule that was never used stays put and pays nothing."""
+        mdp, keys = self._mdp, self._branch_keys
+        uses = np.bincount(self._rules, self._counts)[mdp.branch_rules]
+        state, action = np.divmod(mdp.branch_rules, mdp.actions)
+        scale = np.where(uses > 0, self._counts[keys] / np.maximum(uses, 1) / self._truth[keys], 1)
+        return Mdp.from_branches(
+            mdp.states,
+            mdp.actions,
+            state=state,
+            action=action,
+            next_state=np.where(uses > 0, mdp.branches["next_state"], state),
+            probability=mdp.branches["probability"] * scale,
+            reward=np.where(uses > 0, mdp.branches["reward"], 0),
+            kind=np.where(uses > 0, mdp.branches["kind"], Kind.MOVE),
+            start=mdp.start,
+        )
 
     def largest_error(self) -> float:
         """Over all branches that can be reached. A rule that was never used has an error of 1."""
@@ -72,7 +90,9 @@ def reward_per_action(mdp: Mdp, policy: ArrayLike | None = None) -> float:
 def optimal_policies(mdp: Mdp, policies: Iterable[ArrayLike]) -> list[bool]:
     """For each policy, whether it has the most reward per action."""
     best = reward_per_action(mdp)
-    return [reward_per_action(mdp, policy) >= best - 1e-9 * abs(best) for policy in policies]
+    listed = [tuple(require_policy(mdp, policy).tolist()) for policy in policies]
+    optimal = {policy: reward_per_action(mdp, policy) >= best - 1e-9 * abs(best) for policy in set(listed)}
+    return [optimal[policy] for policy in listed]
 
 
 def optimal_policy_rate(mdp: Mdp, learners: Iterable[Identifier | MarcoPolo]) -> float:

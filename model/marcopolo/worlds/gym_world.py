@@ -49,7 +49,7 @@ class GymWorld:
         require_size(self.states, self.actions)
         #: The environment's own action for each of ours.
         self.env_actions = [actions.point(action) for action in range(self.actions)]
-        self.trial_limit = self.env.spec and self.env.spec.max_episode_steps
+        self.trial_limit = self.env.spec.max_episode_steps if self.env.spec else None
         #: The transitions, if the environment publishes them as Gymnasium's toy-text ones do. No learner sees them.
         self.mdp = self._published_mdp()
         self._goal_reward = np.inf

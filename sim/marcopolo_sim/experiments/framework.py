@@ -79,14 +79,15 @@ class Trials:
 
     seeds: Sequence[int]
     executor: Executor | None = None
-    on_planned: Callable[[int], object] = lambda count: None
-    on_done: Callable[[], object] = lambda: None
+    bar: Any = None  # from `progress_bar`
 
     def map(self, function: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]) -> list[Result]:
         """`function(*job)` for each job."""
         listed = list(jobs)
-        self.on_planned(len(listed))
-        return ordered_map(function, listed, self.executor, self.on_done)
+        if self.bar is None:
+            return ordered_map(function, listed, self.executor)
+        self.bar.total += len(listed)
+        return ordered_map(function, listed, self.executor, self.bar.update)
 
     def grid(self, function: Callable[..., Result], cases: Iterable[Case]) -> dict[Case, list[Result]]:
         """For each case, `function(*case, seed)` for each seed. A case that is no tuple is one argument."""

@@ -1,0 +1,115 @@
+"""The defaults on Gymnasium's toy-text tasks, beside tuned Q-learning. The thesis has no such experiment."""
+
+from functools import cache
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from marcopolo.registry import make_learner
+from marcopolo.simulation import Simulation
+from marcopolo.thesis.measures import trial_return
+from marcopolo.thesis.policy_iteration import policy_iteration, policy_values
+from marcopolo.worlds.gym_world import GymWorld
+from marcopolo.worlds.world import World
+from marcopolo_sim.experiments.estimates import median, proportion, rounded
+from marcopolo_sim.experiments.framework import Curve, Finding, Outcome, Plot, Trials, Verdict, experiment
+
+Settings = tuple[tuple[str, float], ...]
+
+#: The environment, whether the return counts its time limit, and the first and last step at which to look.
+TASKS = {
+    "FrozenLake 4×4": ("FrozenLake-v1", True, 500, 500_000),
+    "FrozenLake 8×8": ("FrozenLake8x8-v1", True, 20_000, 4_000_000),
+    "FrozenLake 8×8, scored with no time limit": ("FrozenLake8x8-v1", False, 5000, 4_000_000),
+    "CliffWalking": ("CliffWalking-v1", False, 100, 20_000),
+    "Taxi": ("Taxi-v4", False, 2000, 400_000),
+}
+_UNDISCOUNTED = 1 - 1e-9
+_LOOKS_PER_DOUBLING = 4
+_Q_GRID = [
+    (("learning_rate", rate), ("rate_decay", decay), ("discount", discount), ("epsilon", epsilon), ("initial", initial))
+    for (rate, decay), discount, epsilon, initial in product(
+        ((1, 0), (0.1, 0), (1, 0.5), (1, 0.6)), (0.99, 0.999), (0.01, 0.2, 1), (0, 1)
+    )
+]
+
+
+@cache
+def _world(task: str) -> tuple[World, float]:
+    """The environment's own table, which steps a hundred times faster than it does, and the best return."""
+    name, timed, _, _ = TASKS[task]
+    source = GymWorld(name)
+    assert source.mdp
+    world, mdp = World(source.mdp, trial_limit=source.trial_limit), source.mdp
+    if timed and world.trial_limit:
+        return world, trial_return(mdp, world.trial_limit)
+    return world, float(mdp.start @ policy_iteration(mdp, _UNDISCOUNTED).values)
+
+
+def steps_needed(task: str, name: str, settings: Settings, seed: int) -> tuple[float, float]:
+    """The steps after which the policy stays within 1% for as long again, and its shortfall when last seen."""
+    (world, best), (_, timed, first, last) = _world(task), TASKS[task]
+    learner: Any = make_learner(name, world.states, world.actions, seed=seed, **dict(settings))
+    simulation, mdp = Simulation(learner, world, seed=seed), world.phases[0]
+    steps, look = 0, float(first)
+    good: list[int] = []
+    while steps < last or good:
+        steps = simulation.run(round(look) - steps).steps
+        if timed and world.trial_limit:
+            value = trial_return(mdp, world.trial_limit, getattr(learner, "timed_policy", learner.policy)())
+        else:
+            value = float(mdp.start @ policy_values(mdp, learner.policy(), _UNDISCOUNTED))
+        shortfall = (best - value) / abs(best)
+        good = [*good, steps] if shortfall <= 0.01 else []
+        if len(good) > _LOOKS_PER_DOUBLING:
+            return good[0], shortfall
+        look *= 2 ** (1 / _LOOKS_PER_DOUBLING)
+    return np.inf, shortfall
+
+
+def _tuned(trials: Trials, task: str) -> Settings:
+    """The best five of the grid on two seeds, then the best of those on ten more. No seed is used again later."""
+    ranked, first = _Q_GRID, max(trials.seeds) + 1
+    for seeds, kept in (range(first, first + 2), 5), (range(first + 2, first + 12), 1):
+        runs = trials.map(steps_needed, [(task, "q-learning", settings, seed) for settings in ranked for seed in seeds])
+        steps, shortfalls = np.reshape(runs, (len(ranked), len(seeds), 2)).T
+        order = np.lexsort((shortfalls.mean(axis=0), np.log(np.minimum(steps, 2 * TASKS[task][3])).mean(axis=0)))
+        ranked = [ranked[at] for at in order[:kept]]
+    return ranked[0]
+
+
+@experiment("gymnasium", "Beyond the thesis: Gymnasium's toy-text tasks")
+def gymnasium(trials: Trials) -> Outcome:
+    """Median steps until the learned policy has 99% of the optimal return of an episode, by exact evaluation, and
+    keeps it for as many steps again. Learners run on the environment's published table, with its time limit.
+    MarcoPolo and k-certainty have their defaults. Q-learning has the best of 48 settings for each task.
+
+    Under a time limit the optimal policy depends on the steps left. MarcoPolo learns the limit and plans for it;
+    Q-learning's policy cannot, so FrozenLake 8×8 is also scored without the limit.
+    """
+    findings, rows, plots = [], [], []
+    for task in TASKS:
+        tuned = _tuned(trials, task)
+        cases = [(task, "marcopolo", ()), (task, "k-certainty", ()), (task, "q-learning", tuned)]
+        runs = {case[1]: np.array(listed).T for case, listed in trials.grid(steps_needed, cases).items()}
+        rival = median(runs["q-learning"][0]).value
+        for name, (steps, shortfalls) in runs.items():
+            needed, reached = median(steps), proportion(np.isfinite(steps))
+            why = f"{reached.value:.0%} of runs get there."
+            if name == "q-learning":
+                why += f" Tuned to {', '.join(f'{key}={value:g}' for key, value in tuned)}."
+            elif np.isfinite(rival):
+                why += f" It takes {needed.value / rival:.2f} of Q-learning's steps."
+            never = f"not in {rounded(TASKS[task][3])}; {1 - np.median(shortfalls):.1%} of the optimum"
+            findings.append(
+                Finding(f"{task}: {name}", None, needed if np.isfinite(needed.value) else never, Verdict.NEW, why)
+            )
+            rows += [
+                {"task": task, "learner": name, "seed": seed, "steps": each}
+                for seed, each in zip(trials.seeds, steps, strict=True)
+            ]
+        moments = np.geomspace(*TASKS[task][2:], 60)
+        curves = [Curve(name, moments, (steps[:, None] <= moments).mean(axis=0)) for name, (steps, _) in runs.items()]
+        plots.append(Plot(task, "steps", "share of runs at 99%", curves, log_x=True))
+    return Outcome(findings, rows, plots)
