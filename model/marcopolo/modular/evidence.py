@@ -42,9 +42,9 @@ def reveals_change(core: np.void, observed: Array, rule: int, transition: int) -
 
 
 @kernel
-def weigh(core: np.void, word: int, transition: int) -> int:
-    """What P_obs's `word` becomes after a step that reveals no change."""
-    if word >> MARK_BITS == transition or not core["settings"][CONFIRM]:
+def weigh(core: np.void, word: int, transition: int, foreseen: bool) -> int:
+    """What P_obs's `word` becomes after a step that reveals no change. A guide that foresaw it is a second witness."""
+    if foreseen or word >> MARK_BITS == transition or not core["settings"][CONFIRM]:
         return fresh_word(core, transition)
     if word == 0 or mark_of(word) == Mark.TENTATIVE:
         return transition << MARK_BITS | Mark.TENTATIVE.value

@@ -79,7 +79,7 @@ def request(memory: PlannerMemory, kind: int, state: int, action: int, module: i
 
 @kernel
 def step(memory: PlannerMemory, kind: int, state: int, taken: int, reward: float) -> int:
-    request(memory, kind, state, taken, np.int64(0), np.int64(0))  # type: ignore[arg-type]
+    request(memory, kind, state, taken, 0, 0)
     return memory.cores[0]["action"] if memory.cores[0]["source"] else NO_ACTION
 
 
@@ -120,14 +120,14 @@ def _learn(memory: PlannerMemory, kind: int, rule: int, transition: int) -> None
         _commit(memory, kind)
         core["guide"] = NONE
     was_unknown = belief(observed, rule) == Outcome.UNKNOWN
-    put(observed, rule, weigh(core, observed[VALUES, rule], transition))
+    foreseen = was_unknown and core["guide"] != NONE and memory.transitions[core["guide"], rule] == transition
+    put(observed, rule, weigh(core, observed[VALUES, rule], transition, foreseen))
     if not is_stale(core, observed, rule):
         # Was this the test that the route led to?
         if is_obstacle(core["position"], transition) or (core["aim"] == Aim.TEST and not core["retesting"]):
             core["cached"] = 0
         if was_unknown:
-            if core["guide"] == NONE or memory.transitions[core["guide"], rule] != transition:
-                core["cached"] = 0
+            core["cached"] &= foreseen
             sift(core, memory.transitions, rule, transition)
     choose_guide(core)
 

@@ -23,7 +23,6 @@ SHORTLIST_FIELDS = {
 def sift(core: np.void, transitions: Array, rule: int, transition: int) -> None:
     """Strike out the modules that disagree with a rule that is new to P_obs."""
     against = dissenters(core, transitions, rule, transition)
-    core["compared"] = 1
     core["shortlist"] &= ~against
     if core["guide"] != NONE and against >> core["guide"] & 1:
         core["guide"] = NONE
