@@ -1,0 +1,1 @@
+"""What the planner earns, beside the oracle and the other learners."""

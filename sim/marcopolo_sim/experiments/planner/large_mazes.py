@@ -1,0 +1,77 @@
+"""Mazes of a micromouse contest's size: in groups that take turns, and alone with moves that slip."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from marcopolo.modular.observer import Observer
+from marcopolo.modular.planner import Planner
+from marcopolo.worlds.generator import generate_mazes
+from marcopolo.worlds.maze import Maze, switching_mazes
+from marcopolo_sim.experiments.estimates import mean, means, median, proportion
+from marcopolo_sim.experiments.framework import Curve, Finding, Outcome, Plot, Trials, Verdict, experiment
+from marcopolo_sim.experiments.planner.scoring import oracle_shares
+
+STEPS, PERIOD, GROUP = 300_000, 5_000, 4
+GOOD_SHARE = 0.93
+SLIPS = (0.0, 0.001, 0.01, 0.02, 0.05)
+SLIPPERS = ("planner, confirm on", "planner, confirm off", "observer")
+# A learner that takes each slip for a change searches all the time, so it gets fewer seeds.
+SLIP_SEEDS = 10
+_SIDE, _LOOPS = 16, 12
+_CENTRE = ((7, 7), (7, 8), (8, 7), (8, 8))
+
+
+@experiment("planner-large", "The planner on groups of four 16×16 mazes")
+def groups(trials: Trials) -> Outcome:
+    """Goals as a share of the oracle's in 300,000 steps, at T=5,000. Each seed generates four unrelated mazes with 12
+    loops and a contest's start and goal. They stand in for contest mazes, whose files are not ours to ship.
+    """
+    planner, observer = np.transpose(trials.map(_group_shares, [(seed,) for seed in trials.seeds]))
+    return Outcome(
+        [
+            Finding("planner, median", None, median(planner), Verdict.NEW),
+            Finding(f"planner, groups at {GOOD_SHARE} or more", None, proportion(planner >= GOOD_SHARE), Verdict.NEW),
+            Finding("observer, median", None, median(observer), Verdict.NEW),
+        ],
+        rows=[
+            {"seed": seed, "planner": ours, "observer": theirs}
+            for seed, ours, theirs in zip(trials.seeds, planner, observer, strict=True)
+        ],
+    )
+
+
+@experiment("planner-slip", "Reward when moves slip")
+def slipping(trials: Trials) -> Outcome:
+    """Goals in 300,000 steps of one maze as in `planner-large`, as a share of those of an oracle that slips too. A move
+    that slips goes in one of the other three directions. At most ten seeds are run.
+    """
+    by_slip = replace(trials, seeds=trials.seeds[:SLIP_SEEDS]).grid(_slip_shares, SLIPS)
+    earned = dict(zip(SLIPPERS, np.transpose(list(by_slip.values())), strict=True))
+    findings = [
+        Finding(f"{name}, slip {slip:g}", None, mean(shares[:, at]), Verdict.NEW)
+        for name, shares in earned.items()
+        for at, slip in enumerate(SLIPS)
+    ]
+    curves = [Curve(name, SLIPS, means(shares)) for name, shares in earned.items()]
+    return Outcome(findings, plots=[Plot("One 16×16 maze", "chance of a slip", "share of the oracle's goals", curves)])
+
+
+def _mazes(count: int, seed: int) -> list[Maze]:
+    mazes = generate_mazes(count, _SIDE, _SIDE, seed=seed, family=1, loops=_LOOPS)
+    return [replace(maze, goals=_CENTRE) for maze in mazes]
+
+
+def _group_shares(seed: int) -> list[float]:
+    world = switching_mazes(_mazes(GROUP, seed), PERIOD)
+    learners = [learner(world.states, world.actions, seed=seed) for learner in (Planner, Observer)]
+    return oracle_shares(learners, world, STEPS, seed)
+
+
+def _slip_shares(slip: float, seed: int) -> list[float]:
+    world = switching_mazes(_mazes(1, seed), STEPS, slip=slip)
+    size = world.states, world.actions
+    learners = Planner(*size, seed=seed, confirm=True), Planner(*size, seed=seed), Observer(*size, seed=seed)
+    for learner in learners:
+        learner.needs_determinism = False
+    return oracle_shares(learners, world, STEPS, seed)

@@ -1,0 +1,74 @@
+"""Six small mazes that take turns."""
+
+from itertools import product
+
+import numpy as np
+
+from marcopolo.baselines.q_learning import QLearning
+from marcopolo.modular.planner import Planner
+from marcopolo.worlds.generator import generate_mazes
+from marcopolo.worlds.maze import switching_mazes
+from marcopolo_sim.experiments.estimates import mean, means, ratio
+from marcopolo_sim.experiments.framework import Curve, Finding, Outcome, Plot, Trials, Verdict, experiment
+from marcopolo_sim.experiments.ono.contenders import OURS, PAPER_MMRL, STEPS, TUNED_MMRL, contender
+from marcopolo_sim.experiments.ono.generated import PERIODS, ROUTES
+from marcopolo_sim.experiments.planner.scoring import oracle_shares
+
+VARIANTS = ("planner", "planner, random order", "planner, confirm on")
+RIVAL_PERIOD = 100
+RIVALS = {"observer": OURS, TUNED_MMRL: TUNED_MMRL, PAPER_MMRL: PAPER_MMRL}
+TUNED_Q = "Q-learning, tuned"
+
+
+@experiment("planner-small", "The planner on six 5×5 mazes")
+def small_mazes(trials: Trials) -> Outcome:
+    """Goals as a share of the oracle's in 100,000 steps, with 8 modules. Each seed generates its own six mazes, in two
+    families of three. They come in a fixed cycle, or in random order. The planner's rules were chosen on generator
+    seeds 1,000 to 1,031.
+    """
+    findings, curves = [], []
+    for loops, by_seed in trials.grid(_planner_shares, ROUTES).items():
+        for variant, earned in zip(VARIANTS, np.swapaxes(by_seed, 0, 1), strict=True):
+            name = f"{variant}, {ROUTES[loops]}"
+            curves.append(Curve(name, PERIODS, means(earned), dashed=bool(loops)))
+            findings += [
+                Finding(f"{name}, T={period}", None, share, Verdict.NEW)
+                for period, share in zip(PERIODS, means(earned), strict=True)
+            ]
+    plot = Plot("Six generated mazes", "period T", "share of the oracle's goals", curves, log_x=True)
+    return Outcome(findings, plots=[plot])
+
+
+@experiment("planner-rivals", "The planner beside the other learners")
+def rivals(trials: Trials) -> Outcome:
+    """The mazes of `planner-small` at T=100. MMRL and Q-learning had their settings searched for this period, on
+    other mazes; the planner has its defaults.
+    """
+    findings = []
+    for loops, by_seed in trials.grid(_rival_shares, ROUTES).items():
+        planner, *others = np.transpose(by_seed)
+        for name, earned in zip([*RIVALS, TUNED_Q], others, strict=True):
+            findings += [
+                Finding(f"{name}, {ROUTES[loops]}", None, mean(earned), Verdict.NEW),
+                Finding(f"planner over {name}, {ROUTES[loops]}", None, ratio(planner, earned), Verdict.NEW),
+            ]
+    return Outcome(findings)
+
+
+def _planner_shares(loops: int, seed: int) -> list[list[float]]:
+    mazes = generate_mazes(seed=seed, loops=loops)
+    shuffled = np.random.default_rng(seed).integers(len(mazes), size=STEPS // min(PERIODS) + 1).tolist()
+    shares = []
+    for (order, confirm), period in product([(None, False), (shuffled, False), (None, True)], PERIODS):
+        world = switching_mazes(mazes, period, order=order)
+        shares += oracle_shares([Planner(world.states, world.actions, seed=seed, confirm=confirm)], world, STEPS, seed)
+    return [shares[at : at + len(PERIODS)] for at in range(0, len(shares), len(PERIODS))]
+
+
+def _rival_shares(loops: int, seed: int) -> list[float]:
+    world = switching_mazes(generate_mazes(seed=seed, loops=loops), RIVAL_PERIOD)
+    size = world.states, world.actions
+    # The best of 160 combinations of these four settings, on generator seeds 1,000 to 1,003.
+    q_learning = QLearning(*size, seed=seed, learning_rate=0.3, discount=0.95, initial=1, epsilon=0.1)
+    others = [contender(name, world, seed) for name in RIVALS.values()]
+    return oracle_shares([Planner(*size, seed=seed), *others, q_learning], world, STEPS, seed)
