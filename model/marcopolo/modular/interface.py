@@ -140,6 +140,20 @@ class ModularModel(ModularLearner, CompiledLearner):
     def memories(self) -> dict[str, Array]:
         """What the circuit's RAMs hold, by their paths in the export. Empty slots are left out."""
 
+    def require_circuit(self) -> None:
+        """Raise InputError if no circuit has this size and these settings."""
+        self.config.require_circuit()
+
+    @property
+    def settings(self) -> list[int]:
+        """The values of the setting inputs, in the order of `ports.SETTINGS`."""
+        return list(self.memory.cores["settings"][0, : len(SETTINGS[self.config.learner])].tolist())
+
+    @property
+    def just_committed(self) -> bool:
+        """Whether the last request emptied the observers."""
+        return bool(self.memory.cores["committed"][0])
+
     def exchange(self, kind: int, state: int, action: int, module: int, data: int) -> Reply:
         type(self).request_kernel(self.memory, kind, state, action, module, data)
         core = self.memory.cores[0]

@@ -7,7 +7,7 @@ import numpy as np
 from marcopolo.compiled import Array, kernel, registers
 from marcopolo.config import Config
 from marcopolo.encodings import NO_ACTION, Kind, Source, Stored
-from marcopolo.errors import require_choice, require_flag
+from marcopolo.errors import InputError, require_choice, require_flag
 from marcopolo.modular import timing
 from marcopolo.modular.comparators import compare, revive
 from marcopolo.modular.core import (
@@ -199,6 +199,12 @@ class Observer(ModularModel):
         self.configure(freeze=freeze)
         self.clear()
 
+    def require_circuit(self) -> None:
+        super().require_circuit()
+        core = self.memory.cores[0]
+        if core["spoiler"] or not core["follow_observer"] or not core["add_needs_policy"]:
+            raise InputError("spoiler, follow_observer and add_needs_policy can be set only in the model")
+
     def memories(self) -> dict[str, Array]:
         memory = self.memory
         contents = {
@@ -207,6 +213,6 @@ class Observer(ModularModel):
             "policy_observer.trial.values": values_of(memory.trial),
         }
         for module in range(self.status.used):
-            contents[f"bank.transitions_{module}"] = memory.transitions[module]
-            contents[f"bank.policy_{module}"] = memory.policies[module]
+            contents[f"transitions.module_{module}"] = memory.transitions[module]
+            contents[f"policies.module_{module}"] = memory.policies[module]
         return contents

@@ -42,7 +42,12 @@ class PortModel:
         self.learner = learner
         self.handshakes = np.zeros(1, _HANDSHAKE)
         self.clock_kernel = bind(clock, request=type(learner).request_kernel, latency=type(learner).latency_kernel)
+        self._countdown = self.handshakes["countdown"]
         self._outputs = np.zeros(len(output_ports(learner.config)), np.int64)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._countdown[0])
 
     def clock(self, inputs: Array) -> Array:
         """The outputs just before a rising edge with these inputs. Then takes the edge."""

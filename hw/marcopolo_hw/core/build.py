@@ -1,0 +1,12 @@
+"""Cores by configuration."""
+
+from marcopolo.config import Config
+from marcopolo_hw.core.activation import Activation
+from marcopolo_hw.core.core import Core
+from marcopolo_hw.core.observer import ObserverCore
+
+CORES: dict[str, type[Core]] = {"observer": ObserverCore}
+
+
+def build_core(config: Config, activation: Activation = Activation.OURS) -> Core:
+    return CORES[config.learner](config, activation)

@@ -1,0 +1,25 @@
+"""Event counters."""
+
+from amaranth import Module, Signal
+from amaranth.lib.wiring import Component, In, Out
+
+from marcopolo.ports import COUNTER_BITS
+
+_LOW_BITS = 4
+
+
+class Counter(Component):
+    """Wraps. The high bits have an enable of their own, so their clock can be gated 15 times in 16."""
+
+    def __init__(self) -> None:
+        super().__init__({"count": In(1), "total": Out(COUNTER_BITS)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        low, high = Signal(_LOW_BITS), Signal(COUNTER_BITS - _LOW_BITS)
+        m.d.comb += [self.total[:_LOW_BITS].eq(low), self.total[_LOW_BITS:].eq(high)]
+        with m.If(self.count):
+            m.d.sync += low.eq(low + 1)
+            with m.If(low.all()):
+                m.d.sync += high.eq(high + 1)
+        return m

@@ -1,0 +1,24 @@
+"""From the options of a command to its learner."""
+
+import os
+import sys
+from typing import Any
+
+from marcopolo.errors import InputError
+from marcopolo.learner import Learner
+from marcopolo.registry import LEARNERS, make_learner
+
+
+def build_learner(
+    name: str, states: int, actions: int, modules: int | None, seed: int, settings: dict[str, Any]
+) -> Learner:
+    if name not in LEARNERS:
+        # As `python -m` would, so that a user's learner can sit in the current folder.
+        sys.path.append(os.curdir)
+    if "seed" in settings:
+        raise InputError("give the seed with --seed")
+    if modules is not None:
+        if settings.get("modules", modules) != modules:
+            raise InputError("--modules and --set modules= disagree")
+        settings = {**settings, "modules": modules}
+    return make_learner(name, states, actions, seed=seed, **settings)

@@ -1,0 +1,48 @@
+"""The cocotb test that `marcopolo cosim` runs inside the simulator."""
+
+import pickle
+from collections import Counter
+from copy import deepcopy
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import cocotb
+from cocotb.clock import Clock
+from cocotb.triggers import RisingEdge
+
+from marcopolo_sim.cosim.driver import Driver
+from marcopolo_sim.cosim.lockstep import JOB_FILE, RESULT_FILE, Job, LockstepResult, count_events
+from marcopolo_sim.cosim.mismatch import MismatchError
+from marcopolo_sim.cosim.scoreboard import Scoreboard
+from marcopolo_sim.cosim.stimulus import Stimulus
+
+CLOCK_NS = 10
+
+
+@cocotb.test()
+async def lockstep(core: Any) -> None:
+    job: Job = pickle.loads(Path(JOB_FILE).read_bytes())
+    stimulus = Stimulus(deepcopy(job.model), job.world, noise=job.noise, seed=job.seed)
+    driver, scoreboard = Driver(core, job.model), Scoreboard(core, job.model, memories=job.memories)
+    edge = RisingEdge(core.clk)
+    driver.drive(stimulus.power_up[0].tolist())
+    Clock(core.clk, CLOCK_NS, "ns", impl="gpi").start(start_high=False)
+    await edge
+    scoreboard.check()
+
+    events: Counter[str] = Counter()
+    mismatch = None
+    began = perf_counter()
+    try:
+        for inputs, outputs in stimulus.through_steps(job.steps):
+            for row in inputs.tolist():
+                driver.drive(row)
+                await edge
+                scoreboard.check()
+            events.update(count_events(inputs, outputs))
+    except MismatchError as error:
+        mismatch = error.mismatch
+    events["memory_checks"] = scoreboard.memory_checks
+    result = LockstepResult(scoreboard.clocks, perf_counter() - began, mismatch, dict(events))
+    Path(RESULT_FILE).write_bytes(pickle.dumps(result))

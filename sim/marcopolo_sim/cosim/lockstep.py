@@ -1,0 +1,78 @@
+"""The cocotb lockstep, as seen from outside the simulator."""
+
+import pickle
+import shutil
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from marcopolo.compiled import Array
+from marcopolo.encodings import Stored
+from marcopolo.files import atomic_path
+from marcopolo.modular import port_model as port
+from marcopolo.modular.interface import ModularModel
+from marcopolo.worlds.world import World
+from marcopolo_sim.cosim.cocotb_runner import WAVE_FILE, run_cocotb
+from marcopolo_sim.cosim.design import core_design
+from marcopolo_sim.cosim.mismatch import Mismatch
+from marcopolo_sim.cosim.stimulus import Noise, accepted_steps
+from marcopolo_sim.verilated import Design
+
+# The two processes talk through files in a private folder.
+JOB_FILE, RESULT_FILE = "job.pickle", "result.pickle"
+
+
+@dataclass(frozen=True)
+class Job:
+    """`model` gives the size, seed and settings. The run ends with the reply to step number `steps`."""
+
+    model: ModularModel
+    world: World
+    steps: int
+    noise: Noise = Noise.ALL
+    seed: int = 0
+    memories: bool = True
+
+
+@dataclass(frozen=True)
+class LockstepResult:
+    """`seconds` is the clocked loop alone. `events` says what the run exercised."""
+
+    cycles: int
+    seconds: float
+    mismatch: Mismatch | None
+    events: dict[str, int]
+
+
+def cocotb_lockstep(
+    job: Job, *, design: Design | None = None, simulator: str = "verilator", wave: Path | None = None
+) -> LockstepResult:
+    """Compare `design`, by default the exported core, with the model. Stops at the first mismatch."""
+    job.model.require_circuit()
+    with TemporaryDirectory(prefix="marcopolo-") as scratch:
+        folder = Path(scratch)
+        (folder / JOB_FILE).write_bytes(pickle.dumps(job))
+        chosen = design or core_design(job.model.config)
+        run_cocotb(chosen, f"{__package__}.bench", folder, simulator=simulator, seed=job.seed, waves=bool(wave))
+        if wave:
+            with atomic_path(wave) as target:
+                shutil.copyfile(folder / WAVE_FILE, target)
+        result: LockstepResult = pickle.loads((folder / RESULT_FILE).read_bytes())
+        return result
+
+
+def count_events(inputs: Array, outputs: Array) -> Counter[str]:
+    replies = outputs[(outputs[:, port.ACT_VALID] & inputs[:, port.ACT_READY]).astype(bool)]
+    found = {
+        "steps": accepted_steps(inputs, outputs),
+        "changes": replies[:, port.ACT_CHANGED],
+        "added": replies[:, port.ACT_STORED] == Stored.ADDED,
+        "merged": replies[:, port.ACT_STORED] == Stored.MERGED,
+        "replaced": replies[:, port.ACT_STORED] == Stored.REPLACED,
+        "refused": replies[:, port.ACT_ERROR],
+        "reset_cycles": inputs[:, port.RESET],
+    }
+    return Counter({name: int(np.count_nonzero(rows)) for name, rows in found.items()})

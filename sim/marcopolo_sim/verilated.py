@@ -1,0 +1,134 @@
+"""Builds Verilog with Verilator, and clocks the result from Python or from compiled code.
+
+The compiler is called directly: make cannot work in a path with spaces, and Verilator's runtime, which takes
+longer to compile than a core does, can then be built once for all designs.
+"""
+
+import ctypes
+import json
+import os
+import sys
+import weakref
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+
+from marcopolo.compiled import Array
+from marcopolo_sim.progress import say
+from marcopolo_sim.toolchain import cached_build, find_tool, include_folder
+
+_VERILATOR_FLAGS = "--cc --make json --prefix Vtop -Mdir . -Wno-fatal -Wno-lint -Wno-style --no-timing".split()  # noqa: SIM905
+_RANDOM_START = ["--x-assign", "unique", "--x-initial", "unique"]
+_COMPILER_FLAGS = ["-std=gnu++17", "-fPIC", "-w", "-pthread"]
+# The compiler's C++ library may be newer than the one that NumPy has loaded, so a shared object brings its own.
+_PRIVATE_RUNTIME = ["-static-libstdc++", "-static-libgcc", "-Wl,--exclude-libs,ALL", "-Wl,-Bsymbolic"]
+
+
+@dataclass(frozen=True)
+class Design:
+    """Verilog files by name, with a clock called `clk`. Ports are named in the order of a row, up to 63 bits each."""
+
+    sources: Mapping[str, str]
+    top: str
+    inputs: Sequence[str] = ()
+    outputs: Sequence[str] = ()
+
+
+def build(
+    design: Design,
+    product: str,
+    main: Mapping[str, str],
+    *,
+    verilator_flags: Sequence[str] = (),
+    compiler_flags: Sequence[str] = (),
+    linker_flags: Sequence[str] = (),
+    optimise: str = "-O1",
+) -> Path:
+    """Verilate `design`, and link it with the C++ files and headers in `main` into the file `product`."""
+    verilator, compiler = find_tool("verilator"), find_tool("c++")
+    hdl = sorted((name for name in design.sources if name.endswith((".vlt", ".v", ".sv"))), key=_controls_first)
+    arguments = [*_VERILATOR_FLAGS, *_RANDOM_START, "--top-module", design.top, *verilator_flags, *hdl]
+    flags = [*_COMPILER_FLAGS, *compiler_flags]
+
+    def compile_in(folder: Path) -> None:
+        say(f"Building {design.top} with Verilator")
+        verilator.run(*arguments, cwd=folder)
+        made = json.loads((folder / "Vtop.json").read_text(encoding="utf-8"))
+        include = include_folder(verilator)
+        includes = [f"-I{include}", f"-I{include / 'vltstd'}"]
+        features = [
+            f"-DVM_{name.upper()}={int(made['options'][name])}"
+            for name in ("coverage", "trace", "trace_vcd", "trace_fst", "trace_saif")
+        ]
+        runtime = [_runtime_object(include / Path(file).name, flags, includes) for file in made["sources"]["global"]]
+        groups = "classes_fast", "classes_slow", "support_fast", "support_slow"
+        parts = [Path(file).name for group in groups for file in made["sources"].get(group, [])]
+        parts += [name for name in main if name.endswith(".cpp")]
+        # One translation unit, because most of the time goes on Verilator's headers.
+        (folder / "all.cpp").write_text("".join(f'#include "{part}"\n' for part in parts), encoding="utf-8")
+        command = [optimise, *flags, *includes, *features, "all.cpp", *map(str, runtime), *linker_flags]
+        compiler.run(*command, "-o", product, cwd=folder)
+
+    key = [verilator.version, compiler.version, arguments, flags, optimise, linker_flags, product]
+    return cached_build(design.top, {**design.sources, **main}, compile_in, key=key) / product
+
+
+def _controls_first(name: str) -> bool:
+    return not name.endswith(".vlt")
+
+
+def _runtime_object(source: Path, flags: Sequence[str], includes: Sequence[str]) -> Path:
+    compiler = find_tool("c++")
+    folder = cached_build(
+        source.stem,
+        {},
+        lambda at: compiler.run("-O1", *flags, *includes, "-c", source, "-o", "runtime.o", cwd=at),
+        key=[find_tool("verilator").version, compiler.version, flags],
+    )
+    return folder / "runtime.o"
+
+
+class Simulator:
+    """One instance of a design, with random contents in whatever has no initial value."""
+
+    def __init__(
+        self, design: Design, *, seed: int = 0, verilator_flags: Sequence[str] = (), optimise: str = "-O1"
+    ) -> None:
+        self.design = design
+        lists = {"INPUTS": design.inputs, "OUTPUTS": design.outputs}
+        header = "".join(f"#define {name}(X) {' '.join(f'X({p})' for p in ports)}\n" for name, ports in lists.items())
+        main = {"shim.cpp": (files(__package__) / "shim.cpp").read_text(encoding="utf-8"), "ports.h": header}
+        linker_flags = ["-shared", *(_PRIVATE_RUNTIME if sys.platform == "linux" else [])]
+        library = build(
+            design, "design.so", main, verilator_flags=verilator_flags, linker_flags=linker_flags, optimise=optimise
+        )
+        self._library = ctypes.CDLL(str(library))
+        self._library.marcopolo_open.restype = ctypes.c_void_p
+        self._library.marcopolo_clock.argtypes = [ctypes.c_void_p, ctypes.c_int64, *[ctypes.c_void_p] * 3]
+        self.handle: int = self._library.marcopolo_open(verilator_seed(seed))
+        self.clock_address = int(ctypes.cast(self._library.marcopolo_clock, ctypes.c_void_p).value or 0)
+        #: The outputs after the last edge, with the last inputs still applied.
+        self.outputs = np.zeros(len(design.outputs), np.int64)
+        weakref.finalize(self, self._library.marcopolo_close, ctypes.c_void_p(self.handle))
+
+    def clock(self, inputs: Array) -> Array:
+        """A rising edge for each row of `inputs`. Returns a row of the outputs just before each."""
+        rows = np.ascontiguousarray(inputs, np.int64)
+        if rows.ndim != 2 or rows.shape[1] != len(self.design.inputs):
+            raise ValueError(f"need rows of {len(self.design.inputs)} inputs, not the shape {rows.shape}")
+        before = np.empty((len(rows), len(self.outputs)), np.int64)
+        addresses = rows.ctypes.data, before.ctypes.data, self.outputs.ctypes.data
+        self._library.marcopolo_clock(self.handle, len(rows), *addresses)
+        return before
+
+    def take_coverage(self, path: Path) -> None:
+        """Write the counts of a build with one of Verilator's `--coverage` flags, and zero them."""
+        self._library.marcopolo_take_coverage(ctypes.c_void_p(self.handle), os.fsencode(path))
+
+
+def verilator_seed(seed: int) -> int:
+    """Verilator takes a positive int, and zero would mean the time of day."""
+    return seed % (2**31 - 1) + 1
