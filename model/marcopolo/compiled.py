@@ -68,7 +68,7 @@ def _compile(function: Function, *callees: Callable[..., Any], **options: bool) 
     # Numba misses an edit to a callee in another file, so the folder is named after every source.
     files = [Path(inspect.getfile(function)), *(Path(inspect.getfile(callee)) for callee in callees)]
     folders = sorted({file.parent for file in files if not file.is_relative_to(_MODEL)})
-    key = "-".join([_digest(_MODEL, "**/*.py"), *(_digest(folder, "*.py") for folder in folders)])
+    key = "-".join([source_digest(_MODEL, "**/*.py"), *(source_digest(folder, "*.py") for folder in folders)])
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder() / "numba" / key)
     try:
         dispatcher._cache = _LockedCache(function)
@@ -78,6 +78,6 @@ def _compile(function: Function, *callees: Callable[..., Any], **options: bool) 
 
 
 @cache
-def _digest(folder: Path, pattern: str) -> str:
+def source_digest(folder: Path, pattern: str) -> str:
     sources = b"".join(path.read_bytes() for path in sorted(folder.glob(pattern)))
     return hashlib.sha256(sources).hexdigest()[:12]

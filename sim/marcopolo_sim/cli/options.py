@@ -36,7 +36,7 @@ def maze_size(context: click.Context, option: click.Parameter, text: str) -> tup
         raise click.BadParameter(f"{text!r} is not rows and columns, such as 5x8") from None
 
 
-def _settings(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
+def parse_settings(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
     parsed = {}
     for pair in pairs:
         key, equals, text = (part.strip() for part in pair.partition("="))
@@ -71,7 +71,7 @@ seed = click.option("--seed", type=click.IntRange(0, MAX_SEED), default=0, help=
 learner = click.option("--learner", default="observer", metavar="NAME", help="A built-in learner, or module:Class.")
 circuit_learner = click.option("--learner", type=click.Choice(MODULAR_LEARNERS), default="observer")
 settings = click.option(
-    "--set", "settings", multiple=True, metavar="KEY=VALUE", callback=_settings, help="A setting of the learner."
+    "--set", "settings", multiple=True, metavar="KEY=VALUE", callback=parse_settings, help="A setting of the learner."
 )
 size = _together(
     click.option("--states", type=int, help="[default: the world's, or 32]"),

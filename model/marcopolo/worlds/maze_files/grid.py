@@ -17,6 +17,7 @@ from marcopolo.worlds.maze_files.layout import (
 
 LETTERS = "#.SFHG "
 _WITHOUT_LETTERS = str.maketrans("", "", LETTERS + LETTERS.lower() + "\t,;")
+_RULE_OR_FENCE = re.compile(r"\s*([-=]+|```.*)")
 _SEPARATORS = re.compile(r"[ \t,;]+")
 
 
@@ -39,4 +40,6 @@ def parse(lines: Sequence[Line]) -> Layout:
 def _is_prose(text: str) -> bool:
     """A title or a note. A row with a slip in it is not, so that it is refused and never dropped."""
     foreign = text.translate(_WITHOUT_LETTERS)
-    return text.lstrip().startswith("```") or (len(set(foreign)) > 1 and 2 * len(foreign) > len("".join(text.split())))
+    return bool(_RULE_OR_FENCE.fullmatch(text)) or (
+        len(set(foreign)) > 1 and 2 * len(foreign) > len("".join(text.split()))
+    )

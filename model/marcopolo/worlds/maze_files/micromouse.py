@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from math import gcd
 
 import numpy as np
 
@@ -21,6 +23,8 @@ from marcopolo.worlds.maze_files.layout import (
 from marcopolo.worlds.routes import steps_to_goal
 
 ARROWS = "^>v<"
+_WEST_WALL = re.compile(r"\s*\|(?!-)")
+_BESIDE_OPENING = re.compile(r"\||-(?= )|(?<= )-")
 _PIECE_OF_MAZE = re.compile(r"\|$|[^-\w]-{1,9}[^-\w]-|o-{1,9}o")
 
 
@@ -35,7 +39,7 @@ def parse(lines: Sequence[Line]) -> Layout:
         raise InputError(
             f"a line of the maze is missing or doubled between lines {lines[0].number} and {lines[-1].number}"
         )
-    pitch = len(lines[0].text) - len(lines[0].text[1:].lstrip("-"))
+    pitch = _pitch(lines)
     if pitch < 2 or (width - 1) % pitch:
         raise InputError(f"line {lines[0].number} is not a closed north wall with evenly spaced posts, like o---o---o")
     require_cells(len(lines) // 2, width // pitch)
@@ -76,7 +80,15 @@ def route_marks(maze: Maze) -> dict[Cell, str]:
 
 
 def _starts_with_wall(line: Line) -> bool:
-    return line.text.lstrip().startswith("|")
+    return _WEST_WALL.match(line.text) is not None
+
+
+def _pitch(lines: Sequence[Line]) -> int:
+    """Characters from one post to the next. Posts that are dashes show only beside an opening."""
+    north = lines[0].text
+    if past_wall := north[1:].lstrip("-"):
+        return len(north) - len(past_wall)
+    return gcd(len(north) - 1, *{found.start() for line in lines for found in _BESIDE_OPENING.finditer(line.text)})
 
 
 def _drawn_lines(lines: Sequence[Line]) -> list[Line]:
@@ -92,7 +104,17 @@ def _drawn_lines(lines: Sequence[Line]) -> list[Line]:
             raise InputError(f"the maze is ragged: line {line.number} is outside its outer wall")
     drawn = [Line(number, text.expandtabs()) for number, text in lines[first : last + 1]]
     indent = min(len(text) - len(text.lstrip()) for _, text in drawn)
-    return [Line(number, text[indent:]) for number, text in drawn]
+    drawn = [Line(number, text[indent:]) for number, text in drawn]
+    return _with_blank_posts(drawn) if drawn[0].text.startswith(" -") else drawn
+
+
+def _with_blank_posts(lines: list[Line]) -> list[Line]:
+    """Where the posts are spaces, put back the ends of their lines, and those of their lines that were all blank."""
+    whole = lines[:1]
+    for above, line in pairwise(lines):
+        whole += [Line(above.number + 1, "")] * (_starts_with_wall(above) and _starts_with_wall(line)) + [line]
+    width = len(lines[0].text) + 1
+    return [line if _starts_with_wall(line) else Line(line.number, line.text.ljust(width)) for line in whole]
 
 
 def _check(drawing: Array, lines: Sequence[Line], pitch: int) -> None:

@@ -1,7 +1,6 @@
 """From a file to a maze that has a start, a goal and a route between them."""
 
 import json
-import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -50,11 +49,11 @@ def _parse(data: bytes) -> Layout:
 
 
 def _lines(text: str) -> list[Line]:
-    if max(map(text.count, "\n\r")) > MAX_LINES:
+    # A maze pasted from a web page has no-break spaces.
+    lines = text.replace("\N{NO-BREAK SPACE}", " ").replace("\r\n", "\n").replace("\r", "\n").split("\n", MAX_LINES + 1)
+    if len(lines) > MAX_LINES + 1:
         raise InputError(f"the file is past the limit of {MAX_LINES:,} lines")
-    # NFKC turns the no-break spaces of a maze pasted from a web page into spaces.
-    numbered = enumerate(unicodedata.normalize("NFKC", text).splitlines(), 1)
-    return [Line(number, line.rstrip()) for number, line in numbered if line.strip()]
+    return [Line(number, line.rstrip()) for number, line in enumerate(lines, 1) if line.strip()]
 
 
 def _start(layout: Layout) -> Cell:

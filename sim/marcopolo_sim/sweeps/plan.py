@@ -1,0 +1,150 @@
+"""What a sweep runs."""
+
+import hashlib
+import inspect
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice, product
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import marcopolo
+from marcopolo.compiled import source_digest
+from marcopolo.config import MAX_SEED, MAX_STEPS
+from marcopolo.errors import InputError, require_int
+from marcopolo.registry import learner_class, make_learner, setting_names
+from marcopolo.simulation import run
+from marcopolo.worlds.maze import Maze
+from marcopolo_sim.sweeps.sources import Generated, Source, build_world, given_env, given_mazes, takes_turns, yardstick
+
+MAX_RUNS = 1_000_000
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Case:
+    """A run but for its seed. `period` is None in a world that never changes."""
+
+    learner: str
+    settings: Mapping[str, Any]
+    source: Source
+    period: int | None
+    steps: int
+
+    @cached_property
+    def key(self) -> str:
+        """Changes with all that decides the result, the code too, so that a stale result is never resumed."""
+        code = source_digest(Path(marcopolo.__file__).parent, "**/*.py")
+        recipe = self.learner, sorted(self.settings.items()), self.source, self.period, self.steps
+        return hashlib.sha256(repr((code, _source_of(self.learner), recipe)).encode()).hexdigest()[:24]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sweep:
+    """Every combination of the values given. A lone value may stand for a list of one.
+
+    Args:
+        learners: built-in names, or `module:Class`.
+        settings: values for each setting. It applies to those of the learners that have it.
+        sizes: of generated mazes, each a side or (rows, columns). Each seed generates its own `count` mazes
+            with `loops` walls opened. With no sizes, mazes or envs, the size is 5.
+        mazes: mazes that take turns, as one world.
+        envs: built-in worlds, or .npz files.
+        periods: steps in each maze, for the worlds that have more than one.
+    """
+
+    learners: Iterable[str] = ("observer",)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    sizes: Iterable[int | tuple[int, int]] = ()
+    count: int = 6
+    loops: int = 0
+    mazes: Iterable[Maze] = ()
+    envs: Iterable[str] = ()
+    periods: Iterable[int] = (300,)
+    seeds: Iterable[int] = range(8)
+    steps: int = 100_000
+
+    def __post_init__(self) -> None:
+        for name in "learners", "sizes", "envs", "periods", "seeds":
+            object.__setattr__(self, name, _distinct(name, getattr(self, name), name in ("sizes", "envs")))
+        object.__setattr__(self, "mazes", (self.mazes,) if isinstance(self.mazes, Maze) else tuple(self.mazes))
+        object.__setattr__(self, "settings", {key: _distinct(key, values) for key, values in self.settings.items()})
+        for seed in self.seeds:
+            require_int("a seed", seed, 0, MAX_SEED)
+        for period in self.periods:
+            require_int("a period", period, 1, MAX_STEPS)
+        require_int("steps", self.steps, 1, MAX_STEPS)
+        for key in self.settings:
+            if not any(key in setting_names(learner) for learner in self.learners):
+                raise InputError(f"{' and '.join(self.learners)}: there is no setting {key!r}")
+
+    @cached_property
+    def cases(self) -> list[Case]:
+        """Each learner is built once for each world here, so that a bad setting is found before any run."""
+        sources = self._sources()
+        places = [
+            (source, period) for source in sources for period in (self.periods if takes_turns(source) else [None])
+        ]
+        grids = {
+            learner: {key: values for key, values in self.settings.items() if key in setting_names(learner)}
+            for learner in self.learners
+        }
+        runs = len(places) * len(list(self.seeds)) * sum(prod(map(len, grid.values())) for grid in grids.values())
+        if runs > MAX_RUNS:
+            raise InputError(f"{runs:,} runs is past the limit of {MAX_RUNS:,}")
+        variants = [
+            (learner, dict(zip(grid, values, strict=True)))
+            for learner, grid in grids.items()
+            for values in product(*grid.values())
+        ]
+        for source, (learner, settings) in product(sources, variants):
+            world = build_world(source, None, 0)
+            try:
+                make_learner(learner, world.states, world.actions, **settings).check_world(world)
+            except InputError as error:
+                raise InputError(f"{learner} in {source.label}: {error}") from None
+        return [Case(*variant, *place, self.steps) for place in places for variant in variants]
+
+    def _sources(self) -> list[Source]:
+        given = [*([given_mazes(list(self.mazes))] if self.mazes else []), *map(given_env, self.envs)]
+        sizes = self.sizes or ([] if given else [5])
+        shapes = dict.fromkeys(size if isinstance(size, tuple) else (size, size) for size in sizes)
+        return [*(Generated(height, width, self.count, self.loops) for height, width in shapes), *given]
+
+
+def measure(case: Case, seed: int) -> Row:
+    """One run: the job that a worker gets."""
+    world = build_world(case.source, case.period, seed)
+    learner = make_learner(case.learner, world.states, world.actions, seed=seed, **case.settings)
+    result = run(learner, world, case.steps, seed=seed)
+    oracle = yardstick(case.source, case.period, case.steps, seed)
+    own = learner.summary()
+    return {
+        "states": world.states,
+        "goals": result.goals,
+        "oracle_goals": oracle,
+        "share_of_oracle": result.goals / oracle if oracle else None,
+        "reward": result.reward,
+        "changes": own.get("changes"),
+        "modules_used": own.get("modules_used"),
+        "seconds": round(result.seconds, 6),
+    }
+
+
+def _distinct(name: str, values: Any, optional: bool = False) -> tuple[Any, ...]:
+    many = isinstance(values, Iterable) and not isinstance(values, str)
+    listed = list(islice(values, MAX_RUNS + 1)) if many else [values]
+    if len(listed) > MAX_RUNS or not (listed or optional):
+        raise InputError(f"{name} needs from 1 to {MAX_RUNS:,} values")
+    plain = (value.item() if isinstance(value, np.generic) else value for value in listed)
+    return tuple(dict.fromkeys(tuple(value) if isinstance(value, list) else value for value in plain))
+
+
+def _source_of(learner: str) -> bytes:
+    file = getattr(inspect.getmodule(learner_class(learner)), "__file__", None)
+    return Path(file).read_bytes() if file else b""

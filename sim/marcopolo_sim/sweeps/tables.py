@@ -1,0 +1,48 @@
+"""A sweep's tidy tables: one with a row for each run, and one with a row for each case."""
+
+from marcopolo_sim.experiments.estimates import mean
+from marcopolo_sim.sweeps.plan import Case, Row, Sweep
+
+#: Each case, with what was measured by seed.
+Runs = list[tuple[Case, dict[int, Row]]]
+
+METRICS = ("share_of_oracle", "goals", "reward")
+# Every column but the settings'.
+_TAKEN = {"learner", "world", "period", "steps", "seed", "seeds", "states", "changes", "seconds", *METRICS}
+
+
+def setting_column(key: str) -> str:
+    """A user's learner may name a setting as we name a column."""
+    return f"set_{key}" if key in _TAKEN else key
+
+
+def run_rows(sweep: Sweep, runs: Runs) -> list[Row]:
+    return [
+        {**_described(sweep, case), "seed": seed, **done[seed]}
+        for case, done in runs
+        for seed in sweep.seeds
+        if seed in done
+    ]
+
+
+def summary_rows(sweep: Sweep, runs: Runs) -> list[Row]:
+    """Means over the seeds, with 95% intervals if there are two seeds or more."""
+    rows = []
+    for case, done in runs:
+        measured = [done[seed] for seed in sweep.seeds]
+        row = {**_described(sweep, case), "seeds": len(measured), "states": measured[0]["states"]}
+        for metric in METRICS:
+            values = [each[metric] for each in measured]
+            row |= dict.fromkeys([metric, f"{metric}_low", f"{metric}_high"])
+            if len(values) == 1:
+                row[metric] = values[0]
+            elif None not in values:
+                estimate = mean(values)
+                row |= {metric: estimate.value, f"{metric}_low": estimate.low, f"{metric}_high": estimate.high}
+        rows.append(row)
+    return rows
+
+
+def _described(sweep: Sweep, case: Case) -> Row:
+    settings = {setting_column(key): case.settings.get(key) for key in sweep.settings}
+    return {"learner": case.learner, **settings, "world": case.source.label, "period": case.period, "steps": case.steps}

@@ -1,0 +1,48 @@
+import csv
+from pathlib import Path
+
+import pytest
+from distributed import LocalCluster
+
+QUICK = ("--steps", 1000, "--seeds", 2, "--workers", 1)
+
+
+def test_lists_may_have_commas_or_be_repeated(cli_json):
+    arguments = ("--learner", "observer,random", "--period", "30, 90", "--period", 90, "--size", "3,3x4", *QUICK)
+    first = cli_json("sweep", *arguments, "--modules", 2, "--set", "freeze=true,False")
+    assert (first["runs"], first["resumed"]) == (2 * 2 * 2 * (2 + 1), 0)
+    assert Path(first["report"]).read_text().count("<img") == 2
+    assert cli_json("sweep", *arguments, "--set", "freeze=false", "--set", "modules=2")["resumed"] == 16
+
+
+def test_a_files_name_stays_text(cli):
+    name = '=1+1,"$^$"<b>.txt'
+    Path(name).write_text("S..\n..G")
+    result = cli("sweep", name, "--size", 2, *QUICK, "-o", "my results")
+    assert result.exit_code == 0, result.output
+    rows = list(csv.DictReader(Path("my results/results.csv").read_text().splitlines()))
+    assert rows[-1]["world"] == f"mazes {name}"
+    assert "<b>.txt" not in Path("my results/report.html").read_text()
+
+
+def test_a_dask_cluster_gives_the_same_results(cli_json):
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, threads_per_worker=1, processes=True, **loopback) as cluster:
+        remote = cli_json("sweep", "--period", "30,90", *QUICK, "--dask", cluster.scheduler_address, "-o", "remote")
+        assert cluster.scheduler.n_tasks == remote["runs"] == 4
+    assert remote["results"] == cli_json("sweep", "--period", "30,90", *QUICK)["results"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("--period", "30,soon"), "'soon' is not a valid integer"),
+        (("--set", "modules"), "is not KEY=VALUE"),
+        (("--goal", "1,1"), "need a maze file"),
+        (("--learner", ","), "learners needs"),
+        (("absent.txt",), "cannot read absent.txt"),
+    ],
+)
+def test_bad_input(cli_error, arguments, cause):
+    assert cause in cli_error("sweep", *arguments)
+    assert not Path("marcopolo-sweep").exists()
