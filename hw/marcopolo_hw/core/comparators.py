@@ -24,6 +24,7 @@ class Comparators(Component):
                 "predicted": In(width).array(config.modules),
                 "revive": In(1),
                 "in_use": In(config.modules),
+                "disagreeing": Out(config.modules),
                 "dropping": Out(config.modules),
                 "agreeing": Out(config.modules),
             }
@@ -31,8 +32,8 @@ class Comparators(Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        disagreeing = Cat(is_known(word) & (word != self.observed) for word in self.predicted)
-        m.d.comb += self.dropping.eq(gated(disagreeing & self.agreeing, self.compare))
+        m.d.comb += self.disagreeing.eq(Cat(is_known(word) & (word != self.observed) for word in self.predicted))
+        m.d.comb += self.dropping.eq(gated(self.disagreeing & self.agreeing, self.compare))
         with m.If(self.revive):
             m.d.sync += self.agreeing.eq(self.in_use)
         with m.Elif(self.compare):

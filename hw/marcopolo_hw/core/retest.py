@@ -1,0 +1,49 @@
+"""The budget for testing old rules again. It is MarcoPolo's trade-off, as one counter."""
+
+from amaranth import Cat, Module, Signal
+from amaranth.lib.wiring import Component, In, Out
+
+from marcopolo.config import Config
+from marcopolo.encodings import BURST_BITS, RETEST_BITS
+
+
+class Retest(Component):
+    """Each `step` earns `share` in credit, and costs 2**RETEST_BITS while `retesting`.
+
+    `review`, before a search, starts a burst that is `due` and ends one that is in debt. `stop` ends it at once,
+    and `forfeit` also drops the credit.
+    """
+
+    def __init__(self, config: Config) -> None:
+        self._credit_bits = config.credit_bits
+        super().__init__(
+            {
+                "step": In(1),
+                "share": In(RETEST_BITS),
+                "review": In(1),
+                "stop": In(1),
+                "forfeit": In(1),
+                "next_round": In(1),
+                "due": Out(1),
+                "retesting": Out(1),
+                "round": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        credit = Signal(self._credit_bits)
+        in_debt = credit[-1]
+        m.d.comb += self.due.eq(~self.retesting & ~in_debt & credit[RETEST_BITS + BURST_BITS : -1].any())
+        with m.If(self.forfeit):
+            m.d.sync += credit.eq(0)
+        with m.Elif(self.step):
+            # Ones above the share subtract the step's cost in the same adder.
+            m.d.sync += credit.eq(credit + Cat(self.share, self.retesting.replicate(len(credit) - RETEST_BITS)))
+        with m.If(self.stop | self.forfeit):
+            m.d.sync += self.retesting.eq(0)
+        with m.Elif(self.review):
+            m.d.sync += self.retesting.eq(self.due | (self.retesting & ~in_debt))
+        with m.If(self.next_round):
+            m.d.sync += self.round.eq(~self.round)
+        return m
