@@ -23,9 +23,11 @@ _BARS_A_PLOT = 30
 
 
 def write_report(path: Path, sweep: Sweep, summary: Sequence[Row]) -> None:
-    plots = [_figure(plot) for plot in line_plots(sweep, summary)[:MAX_PLOTS]] or [_ranking(sweep, summary)]
-    note = f"At most {MAX_PLOTS} plots are drawn. results.csv has every run, and summary.csv every mean."
-    sections = [page.Section("Plots", [*plots, note]), page.Section("Means", [page.Table(*readable(sweep, summary))])]
+    plots = line_plots(sweep, summary)
+    figures = [_figure(plot) for plot in plots[:MAX_PLOTS]] or [_ranking(sweep, summary)]
+    note = f"These are the first {MAX_PLOTS} of {len(plots)} plots. " * (len(plots) > MAX_PLOTS)
+    note += "results.csv has every run, and summary.csv every mean."
+    sections = [page.Section("Plots", [*figures, note]), page.Section("Means", [page.Table(*readable(sweep, summary))])]
     seeds = summary[0]["seeds"]
     lead = f"Each case ran {sweep.steps:,} steps, on {seeds} seed{'s' * (seeds > 1)}. Intervals are 95%, over seeds."
     page.write_page(path, "Sweep", lead, sections)
@@ -98,7 +100,7 @@ def _ranking(sweep: Sweep, summary: Sequence[Row]) -> page.Plot:
     reach = [(row[f"{metric}_high"] or row[metric]) - row[metric] for row in best]
     axes.barh(range(len(best)), [row[metric] for row in best], xerr=reach)
     axes.set_yticks(range(len(best)), [_label(row, varying) for row in best], parse_math=False)
-    return page.Plot(figure, f"The best {len(best)} of {len(summary)} cases.")
+    return page.Plot(figure, "Every case." if len(best) == len(summary) else f"The best {len(best)} cases.")
 
 
 def _factors(sweep: Sweep) -> list[str]:

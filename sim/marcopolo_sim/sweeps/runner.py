@@ -7,12 +7,10 @@ from pathlib import Path
 
 from marcopolo.errors import InputError
 from marcopolo.files import write_text
-from marcopolo_sim.experiments.report import _csv as csv_text
 from marcopolo_sim.parallel import completed, worker_pool
 from marcopolo_sim.progress import progress_bar
 from marcopolo_sim.sweeps.journal import open_journal
 from marcopolo_sim.sweeps.plan import Row, Sweep, measure
-from marcopolo_sim.sweeps.report import write_report
 from marcopolo_sim.sweeps.tables import Runs, run_rows, summary_rows
 
 JOURNAL, RESULTS, SUMMARY, REPORT = "runs.sqlite", "results.csv", "summary.csv", "report.html"
@@ -37,6 +35,10 @@ def run_sweep(
     The runs go to `executor`, or else to `workers` processes, by default one for each core.
     If the sweep is interrupted, `results.csv` holds the runs that finished.
     """
+    # Imported here, so that no worker loads Matplotlib.
+    from marcopolo_sim.experiments.report import _csv as csv_text
+    from marcopolo_sim.sweeps.report import write_report
+
     folder, cases = _claim(Path(folder)), sweep.cases
     folder.mkdir(parents=True, exist_ok=True)
     with open_journal(folder / JOURNAL) as journal:
