@@ -60,7 +60,8 @@ def figure4(trials: Trials) -> Outcome:
             )
             label = f"runs settled, {pair}, T={period}, {name}"
             if pair != SEVERAL_ROUTES and name in (OURS, *LITERAL):
-                findings.append(Finding(label, "settles", settled, agreement(settled.value >= _SETTLED_RUNS)))
+                why = "A random walk seldom makes a trial that is not spoiled." if name in LITERAL else ""
+                findings.append(Finding(label, "settles", settled, agreement(settled.value >= _SETTLED_RUNS), why))
             elif name == OURS:
                 findings.append(Finding(label, None, settled, Verdict.NEW, "It keeps the first route that it finds."))
         plots.append(Plot(f"{pair}, T={period}", "trial", "steps a trial", curves, log_y=True))
