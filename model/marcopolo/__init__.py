@@ -1,1 +1,53 @@
-"""The golden model."""
+"""The golden model. The names here load on first use, because Numba is slow to import."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from marcopolo.baselines.oracle import oracle_goals as oracle_goals
+    from marcopolo.config import Config as Config
+    from marcopolo.encodings import NO_ACTION as NO_ACTION
+    from marcopolo.encodings import Kind as Kind
+    from marcopolo.errors import InputError as InputError
+    from marcopolo.learner import Learner as Learner
+    from marcopolo.modular.observer import Observer as Observer
+    from marcopolo.modular.planner import Planner as Planner
+    from marcopolo.registry import make_learner as make_learner
+    from marcopolo.simulation import Simulation as Simulation
+    from marcopolo.simulation import run as run
+    from marcopolo.worlds.generator import generate_mazes as generate_mazes
+    from marcopolo.worlds.maze import Maze as Maze
+    from marcopolo.worlds.maze import switching_mazes as switching_mazes
+    from marcopolo.worlds.maze_files import read_maze as read_maze
+    from marcopolo.worlds.mdp import Mdp as Mdp
+    from marcopolo.worlds.world import World as World
+
+_HOMES = {
+    "Config": "config",
+    "InputError": "errors",
+    "Kind": "encodings",
+    "Learner": "learner",
+    "Maze": "worlds.maze",
+    "Mdp": "worlds.mdp",
+    "NO_ACTION": "encodings",
+    "Observer": "modular.observer",
+    "Planner": "modular.planner",
+    "Simulation": "simulation",
+    "World": "worlds.world",
+    "generate_mazes": "worlds.generator",
+    "make_learner": "registry",
+    "oracle_goals": "baselines.oracle",
+    "read_maze": "worlds.maze_files",
+    "run": "simulation",
+    "switching_mazes": "worlds.maze",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(_HOMES)

@@ -24,6 +24,11 @@ def require_size(states: int, actions: int) -> None:
         raise InputError(f"{states:,} states × {actions} actions is past the limit of {MAX_RULES:,} rules")
 
 
+def require_circuit_size(states: int, actions: int) -> None:
+    require_int("a circuit's states", states, 2, CIRCUIT_MAX_STATES)
+    require_int("a circuit's actions", actions, 2, CIRCUIT_MAX_ACTIONS)
+
+
 @dataclass(frozen=True)
 class Config:
     """The size of a modular learner. The model takes larger sizes than the circuit."""
@@ -47,8 +52,7 @@ class Config:
             )
 
     def require_circuit(self) -> None:
-        require_int("a circuit's states", self.states, 2, CIRCUIT_MAX_STATES)
-        require_int("a circuit's actions", self.actions, 2, CIRCUIT_MAX_ACTIONS)
+        require_circuit_size(self.states, self.actions)
 
     @property
     def state_bits(self) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from marcopolo.config import MAX_SEED, MAX_STEPS, MODULAR_LEARNERS, Config
+from marcopolo.config import MAX_SEED, MAX_STEPS, MODULAR_LEARNERS, Config, require_circuit_size
 from marcopolo.errors import InputError
 
 Decorator = Callable[[Any], Any]
@@ -102,13 +102,9 @@ def circuit_config(
 ) -> Config:
     """The size that the options ask for. What they leave out comes from the world, or else from the defaults."""
     source = Config() if world is None else world
-    config = Config(
-        source.states if states is None else states,
-        source.actions if actions is None else actions,
-        Config.modules if modules is None else modules,
-        learner,
-    )
-    config.require_circuit()
+    size = source.states if states is None else states, source.actions if actions is None else actions
+    require_circuit_size(*size)
+    config = Config(*size, Config.modules if modules is None else modules, learner)
     if world is not None and (config.states < world.states or config.actions != world.actions):
         raise InputError(f"the world has {world.states} states and {world.actions} actions, and does not fit {config}")
     return config

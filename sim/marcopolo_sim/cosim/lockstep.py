@@ -18,7 +18,7 @@ from marcopolo.worlds.world import World
 from marcopolo_sim.cosim.cocotb_runner import WAVE_FILE, run_cocotb
 from marcopolo_sim.cosim.design import core_design
 from marcopolo_sim.cosim.mismatch import Mismatch
-from marcopolo_sim.cosim.stimulus import Noise, accepted_steps
+from marcopolo_sim.cosim.stimulus import Noise
 from marcopolo_sim.verilated import Design
 
 # The two processes talk through files in a private folder.
@@ -67,7 +67,6 @@ def cocotb_lockstep(
 def count_events(inputs: Array, outputs: Array) -> Counter[str]:
     replies = outputs[(outputs[:, port.ACT_VALID] & inputs[:, port.ACT_READY]).astype(bool)]
     found = {
-        "steps": accepted_steps(inputs, outputs),
         "changes": replies[:, port.ACT_CHANGED],
         "added": replies[:, port.ACT_STORED] == Stored.ADDED,
         "merged": replies[:, port.ACT_STORED] == Stored.MERGED,

@@ -73,7 +73,12 @@ def command(
     design = core_design(model.config, _exported_text(verilog, model.config) if verilog else None)
     result = cocotb_lockstep(job, design=design, simulator=simulator, wave=wave)
 
-    figures = {"cycles": result.cycles, "mismatches": int(bool(result.mismatch)), "seconds": result.seconds}
+    figures = {
+        "steps": steps,
+        "cycles": result.cycles,
+        "mismatches": int(bool(result.mismatch)),
+        "seconds": result.seconds,
+    }
     if result.mismatch:
         replay = _replay_command(click.get_current_context())
         text = f"{result.mismatch}\nreplay it with: {replay}"

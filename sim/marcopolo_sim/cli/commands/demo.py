@@ -1,0 +1,77 @@
+"""`marcopolo demo`"""
+
+from copy import deepcopy
+from pathlib import Path
+
+import click
+
+from marcopolo.errors import require_int
+from marcopolo.files import write_text
+from marcopolo_sim.cli import options
+from marcopolo_sim.cli.output import finish
+from marcopolo_sim.progress import say
+
+# The report plots every trial.
+MAX_STEPS = 10_000_000
+
+
+@click.command("demo")
+@options.mazes
+@options.circuit_learner
+@click.option("--modules", type=int, default=8, help="Slots in the bank.")
+@options.period()
+@options.steps(36_000)
+@options.seed
+@click.option("-o", "--output", type=click.Path(path_type=Path), default="marcopolo-demo", help="The folder to write.")
+@options.as_json
+def command(
+    maze_files: tuple[Path, ...],
+    start: tuple[int, int] | None,
+    goals: tuple[tuple[int, int], ...],
+    learner: str,
+    modules: int,
+    period: int,
+    steps: int,
+    seed: int,
+    output: Path,
+    as_json: bool,
+) -> None:
+    """Co-simulate switching mazes; write the Verilog and an HTML report.
+
+    With no maze files, six 5×5 mazes are made from the seed.
+    """
+    require_int("the demo's steps", steps, 1, MAX_STEPS)
+    from marcopolo.baselines.oracle import oracle_goals
+    from marcopolo.simulation import run
+    from marcopolo.worlds.maze import switching_mazes
+    from marcopolo_sim.cli.learners import build_learner
+    from marcopolo_sim.cli.worlds import load_mazes
+    from marcopolo_sim.cosim.engine import require_model
+    from marcopolo_sim.cosim.history import step_history
+    from marcopolo_sim.cosim.lockstep import Job, cocotb_lockstep
+    from marcopolo_sim.cosim.stimulus import Noise, Stimulus
+    from marcopolo_sim.export import DEFAULT_TOP, core_verilog
+    from marcopolo_sim.report.demo import Demonstration, write_report
+
+    mazes = load_mazes(maze_files, start, goals, seed)
+    world = switching_mazes(mazes, period)
+    config = options.circuit_config(learner, None, None, modules, world)
+    output.mkdir(parents=True, exist_ok=True)
+    say(f"Co-simulating {steps:,} steps: {config}")
+    model = require_model(build_learner(learner, config.states, config.actions, modules, seed, {}))
+    history = step_history(Stimulus(deepcopy(model), world, noise=Noise.STALLS, seed=seed).through_steps(steps))
+    lockstep = cocotb_lockstep(Job(model, world, steps, Noise.STALLS, seed))
+
+    # Stalls change no action, so this run learns what the circuit learned.
+    run(model, world, steps, seed=seed)
+    model.commit()
+    bank = [model.read_module(module) for module in range(model.status.used)]
+    demo = Demonstration(config, mazes, period, history, bank, oracle_goals(world, steps, seed=seed), lockstep)
+    verilog, report = output / f"{DEFAULT_TOP}.v", output / "report.html"
+    write_text(verilog, core_verilog(config))
+    write_report(report, demo)
+    if lockstep.mismatch:
+        say(str(lockstep.mismatch))
+    figures = {"steps": steps, "goals": demo.goals, "oracle_goals": demo.oracle_goals, "modules_used": len(bank)}
+    check = {"cycles": lockstep.cycles, "mismatches": int(bool(lockstep.mismatch))}
+    finish({**figures, **check, "verilog": verilog, "report": report}, as_json, passed=not lockstep.mismatch)

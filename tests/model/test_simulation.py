@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+
+from marcopolo import (
+    InputError,
+    Kind,
+    Learner,
+    Maze,
+    Mdp,
+    Simulation,
+    World,
+    generate_mazes,
+    oracle_goals,
+    switching_mazes,
+)
+from marcopolo.files import atomic_path
+from marcopolo.randomness import random_word
+from marcopolo.worlds.maze import EAST
+
+
+class Always(Learner):
+    def __init__(self, states, actions, action):
+        super().__init__(states, actions)
+        self.action = action
+
+    def step(self, kind, state, taken, reward):
+        return self.action
+
+
+def corridor(wall_after=None):
+    walls = np.zeros((1, 4, 4), bool)
+    if wall_after is not None:
+        walls[0, wall_after, EAST] = True
+    return Maze(walls, (0, 0), ((0, 3),))
+
+
+def test_mazes_take_turns_and_the_agent_stays_where_it_is():
+    trace = Simulation(Always(4, 4, EAST), switching_mazes([corridor(), corridor(wall_after=2)], 2)).trace(7)
+    assert trace["state"].tolist() == [0, 1, 2, 2, 2, 0, 1]
+    assert trace["next_state"].tolist() == [1, 2, 2, 2, 3, 1, 2]
+    assert trace["reward"].tolist() == [0, 0, 0, 0, 1, 0, 0]
+
+
+def test_a_goal_on_the_last_allowed_step_is_not_truncated():
+    def kinds(limit):
+        return Simulation(Always(4, 4, EAST), switching_mazes([corridor()], 9, trial_limit=limit)).trace(3)["kind"]
+
+    assert kinds(3).tolist() == [Kind.MOVE, Kind.MOVE, Kind.GOAL]
+    assert kinds(2).tolist() == [Kind.MOVE, Kind.TRUNCATION, Kind.MOVE]
+
+
+def test_branches_are_drawn_with_their_probabilities():
+    state, reached = np.indices((3, 3))
+    mdp = Mdp.from_branches(3, 1, state=state, action=0, next_state=reached, probability=[0.1, 0.6, 0.3])
+    drawn = Simulation(Always(3, 1, 0), World(mdp)).trace(10_000)["next_state"]
+    assert np.bincount(drawn) / len(drawn) == pytest.approx([0.1, 0.6, 0.3], abs=0.02)
+
+
+def test_the_oracle_walks_a_shortest_path():
+    (maze,) = generate_mazes(1, 7, 9, loops=6)
+    assert oracle_goals(switching_mazes([maze], 50), 1000) == 1000 // maze.shortest_path
+
+
+def test_a_learner_that_returns_no_such_action_is_named():
+    with pytest.raises(InputError, match="Always chose 4"):
+        Simulation(Always(4, 4, 4), switching_mazes([corridor()], 9)).run(1)
+
+
+@pytest.mark.parametrize("loops", [0, 3])
+def test_generated_mazes_are_spanning_trees_plus_their_loops(loops):
+    mazes = generate_mazes(6, 4, 7, seed=3, loops=loops)
+    assert {(~maze.walls).sum() // 2 for maze in mazes} == {4 * 7 - 1 + loops}
+    assert all(maze.shortest_path for maze in mazes)
+    assert len({maze.walls.tobytes() for maze in mazes}) == 6
+
+
+def test_the_generator_is_xoshiro128_starstar():
+    # By hand: rotl(2 * 5, 7) * 9, and then the second word is 2 ^ 3 ^ 1 = 0.
+    state = np.array([1, 2, 3, 4], np.int64)
+    assert [random_word(state) for _ in range(3)] == [11520, 0, 5927040]
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    target = tmp_path / "result.txt"
+    target.write_text("old")
+    with pytest.raises(KeyboardInterrupt), atomic_path(target) as scratch:
+        scratch.write_text("half")
+        raise KeyboardInterrupt
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("result.txt", "old")]

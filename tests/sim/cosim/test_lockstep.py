@@ -1,0 +1,110 @@
+import json
+import re
+import shlex
+
+import pytest
+from amaranth import Cat, Const
+
+from marcopolo import Config, Observer
+from marcopolo_hw.core import comparators, merger
+from marcopolo_hw.core.activation import Activation
+from marcopolo_hw.core.build import build_core
+from marcopolo_sim.cosim.cocotb_runner import run_cocotb
+from marcopolo_sim.cosim.design import core_design
+from marcopolo_sim.cosim.lockstep import Job, cocotb_lockstep
+from marcopolo_sim.cosim.random_world import random_world
+from marcopolo_sim.export import DEFAULT_TOP, core_description, core_verilog, to_verilog
+from marcopolo_sim.toolchain import ToolError
+
+SMALL = Config(5, 3, 3)
+
+
+def lockstep(config, steps, verilog=None, **options):
+    model = Observer(config.states, config.actions, modules=config.modules, seed=7)
+    job = Job(model, random_world(config, 60, seed=1), steps, seed=1)
+    return cocotb_lockstep(job, design=core_design(config, verilog), **options)
+
+
+def rebuilt(config):
+    return to_verilog(build_core(config), DEFAULT_TOP, description=core_description(config))
+
+
+@pytest.mark.parametrize(
+    ("config", "steps"),
+    [
+        (Config(2, 2, 1), 3000),
+        (SMALL, 5000),
+        (Config(25, 4, 8), 5000),
+        (Config(3, 8, 32), 3000),
+        (Config(1000, 5, 2), 400),
+        (Config(1024, 8, 3), 400),
+    ],
+    ids=str,
+)
+def test_the_circuit_matches_the_model(config, steps):
+    result = lockstep(config, steps)
+    assert result.mismatch is None
+    assert all(result.events[name] for name in ("changes", "added", "refused", "memory_checks"))
+
+
+def test_the_baseline_design_acts_alike():
+    assert lockstep(SMALL, 2000, core_verilog(SMALL, activation=Activation.ALL_ACTIVE)).mismatch is None
+
+
+def test_a_comparator_that_ignores_failures_and_goals_is_caught(monkeypatch):
+    monkeypatch.setattr(comparators, "is_known", lambda word: word[:2] == 1)
+    assert lockstep(SMALL, 5000, rebuilt(SMALL)).mismatch
+
+
+def test_a_merge_into_the_wrong_module_is_caught(monkeypatch):
+    monkeypatch.setattr(merger, "lowest", lambda modules: Cat(Const(0), modules[:-1]))
+    assert lockstep(SMALL, 5000, rebuilt(SMALL)).mismatch
+
+
+def test_a_merge_that_loses_the_policy_is_caught_in_the_memories():
+    faulty, count = re.subn(
+        r"(module marcopolo_core_policies_module_0\(.*?words\[\w+\] <= )[^;]+",
+        r"\g<1>0",
+        core_verilog(SMALL),
+        count=1,
+        flags=re.DOTALL,
+    )
+    assert count == 1
+    assert lockstep(SMALL, 5000, faulty).mismatch.port.startswith("policies.module_0[")
+
+
+def test_a_late_signal_is_caught_and_the_printed_command_replays_it(cli, tmp_path):
+    late = r"reg late; always @(posedge clk) late <= \1; assign busy = late;"
+    faulty, count = re.subn(r"assign busy = ([^;]+);", late, core_verilog(SMALL))
+    assert count == 1
+    (tmp_path / "late core.v").write_text(faulty)
+    first = cli("cosim", "--states=5", "--actions=3", "--modules=3", "--verilog", "late core.v", "--json")
+    found = json.loads(first.stdout)
+    assert (first.exit_code, found["mismatches"], found["mismatch"]["port"]) == (1, 1, "busy")
+
+    again = cli(*shlex.split(found["replay"])[1:])
+    assert again.exit_code == 1
+    assert (
+        "mismatch at clock {clock}: busy is {circuit} in the circuit, {model} in".format(**found["mismatch"])
+        in again.stdout
+    )
+    assert " act_valid " in (tmp_path / "mismatch.vcd").read_text()
+
+
+def test_the_documented_bench_passes_for_a_user(project, tmp_path, monkeypatch):
+    (example,) = re.findall(r"```py\n(.*?)```", (project / "docs" / "cosimulation.md").read_text(), re.DOTALL)
+    (tmp_path / "users_bench.py").write_text(example)
+    monkeypatch.syspath_prepend(tmp_path)
+    run_cocotb(core_design(Config(25, 4, 8)), "users_bench", tmp_path)
+    assert (tmp_path / "results.xml").read_text().count("<testcase") == 1
+
+
+@pytest.mark.parametrize(
+    ("body", "verdict"),
+    [("import cocotb\n@cocotb.test()\nasync def broken(core):\n    assert False\n", "1 of 1"), ("", "no cocotb test")],
+)
+def test_a_failed_or_empty_bench_is_an_error(tmp_path, monkeypatch, body, verdict):
+    (tmp_path / "bad_bench.py").write_text(body)
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(ToolError, match=verdict):
+        run_cocotb(core_design(SMALL), "bad_bench", tmp_path)
