@@ -96,4 +96,4 @@ TOLERANCE = 3
 
 # A step of re-testing costs 2**RETEST_BITS of credit, and a burst starts once 2**BURST_BITS steps are saved.
 RETEST_BITS = 10
-BURST_BITS = 6
+BURST_BITS = 5

@@ -5,60 +5,41 @@ when it was new, so R cannot change. The edge that accepts an observation theref
 module's policy together, and on a hit the action is there in the next clock. All else leaves that path.
 """
 
-from amaranth import Cat, Module, Mux, ResetInserter, Signal
+from amaranth import Cat, Module, Mux, Signal
 
 from marcopolo.config import Config
-from marcopolo.encodings import OUTCOME_BITS, Kind, Source, Stored
+from marcopolo.encodings import Kind, Source, Stored
 from marcopolo_hw.core.activation import Activation
-from marcopolo_hw.core.bits import decode, gated, one_hot_mux
-from marcopolo_hw.core.comparators import Comparators
-from marcopolo_hw.core.core import Core, is_observation, is_step, names_rule, wants_action
+from marcopolo_hw.core.bits import gated, one_hot_mux
+from marcopolo_hw.core.core import is_observation, is_step, names_rule, wants_action
 from marcopolo_hw.core.environment_observer import EnvironmentObserver, transition_word
-from marcopolo_hw.core.generators import Generators
 from marcopolo_hw.core.merger import Merger
-from marcopolo_hw.core.module_bank import ModuleMemories, Slots
-from marcopolo_hw.core.policy_observer import PolicyObserver, policy_entry
-from marcopolo_hw.core.request import Request
+from marcopolo_hw.core.modular_core import Filling, ModularCore
+from marcopolo_hw.core.policy_observer import PolicyObserver
 from marcopolo_hw.core.selector import Selector
 
 
-class ObserverCore(Core):
+class ObserverCore(ModularCore):
     """The observer learner. `marcopolo.modular.timing` gives its latency for every request."""
 
     def __init__(self, config: Config, activation: Activation = Activation.OURS) -> None:
         super().__init__(config, activation)
         self.environment = EnvironmentObserver(config)
         self.policy_observer = PolicyObserver(config)
-        self.transitions = ModuleMemories(config.modules, config.rule_depth, config.state_bits + OUTCOME_BITS)
-        self.policies = ModuleMemories(config.modules, config.states, config.action_bits + 1)
-        self.slots = Slots(config)
-        self.comparators = Comparators(config)
         self.selector = Selector(config)
         self.merger = Merger(config)
-        self.generators = Generators(config)
-        self.held = Request(self, self.slots)
 
-        self.changed = Signal()
-        self.stored = Signal(2)
         # What the sequencer asks for in this clock.
-        self.checking = Signal()
-        self.recording = Signal()
-        self.accessing = Signal()
         self.redrawing = Signal()
         self.storing = Signal()
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        cleared = ResetInserter(self.held.clearing)
+        self.add_shared_parts(m)
         m.submodules.environment_observer = self.environment
         m.submodules.policy_observer = self.policy_observer
-        m.submodules.transitions = self.transitions
-        m.submodules.policies = self.policies
-        m.submodules.slots = cleared(self.slots)
-        m.submodules.comparators = cleared(self.comparators)
-        m.submodules.selector = cleared(self.selector)
+        m.submodules.selector = self.cleared(self.selector)
         m.submodules.merger = self.merger
-        m.submodules.generators = self.generators
         self._sequence(m)
         self._wire_observers(m)
         self._wire_selection(m)
@@ -150,12 +131,7 @@ class ObserverCore(Core):
                     with m.Else():
                         m.next = "IDLE"
 
-        m.d.comb += [
-            self.obs_ready.eq(phase.ongoing("IDLE") | (self.act_valid & self.act_ready)),
-            self.busy.eq(~phase.ongoing("IDLE") & ~self.act_valid),
-        ]
-        with m.If(held.accept):
-            m.d.sync += [self.changed.eq(0), self.stored.eq(Stored.NOTHING)]
+        self.shake_hands(m, phase.ongoing("IDLE"))
         # These two discard the observers first, so their sweep stores zeros.
         with m.If(held.pending & held.kind.matches(Kind.CLEAR, Kind.NEW_MODULE)):
             for table in observers:
@@ -187,8 +163,6 @@ class ObserverCore(Core):
         comparators, selector, merger, generators = self.comparators, self.selector, self.merger, self.generators
         m.d.comb += [
             comparators.observed.eq(self.environment.write_value),
-            Cat(comparators.predicted).eq(Cat(self.transitions.words)),
-            comparators.in_use.eq(self.slots.in_use),
             selector.agreeing.eq(comparators.agreeing),
             selector.dropping.eq(comparators.dropping),
             selector.rotation.eq(generators.rotation),
@@ -198,8 +172,6 @@ class ObserverCore(Core):
             Cat(merger.policies).eq(Cat(self.policies.words)),
             merger.agreeing.eq(comparators.agreeing),
             merger.selected.eq(selector.selected),
-            generators.reseed.eq(self.held.clearing),
-            generators.seed.eq(self.seed),
             generators.take_rotation.eq(selector.draw & selector.contested),
         ]
 
@@ -207,9 +179,7 @@ class ObserverCore(Core):
         held, environment, policy = self.held, self.environment, self.policy_observer.policy
         transitions, policies, selected = self.transitions, self.policies, self.selector.selected
         agreeing, in_use = self.comparators.agreeing, self.slots.in_use
-        read_out = gated(decode(held.module, len(selected)), self.accessing & (held.kind == Kind.READ))
-        writing = self.accessing & (held.kind == Kind.WRITE)
-        filling = self.storing & (self.stored != Stored.NOTHING)
+        read_out = gated(self.read_out, self.accessing)
         scanning = policy.next_valid & ~self.storing
         acting = self.policy_observer.look_up | (self.redrawing & wants_action(held.kind))
 
@@ -220,26 +190,20 @@ class ObserverCore(Core):
         m.d.comb += [
             transitions.read.eq(compared | read_out),
             transitions.read_address.eq(held.rule),
-            transitions.write.eq(gated(selected, writing | (filling & environment.item_valid))),
-            transitions.write_address.eq(Mux(self.storing, environment.item_key, held.rule)),
-            transitions.write_data.eq(Mux(self.storing, environment.value, held.word[1:])),
             policies.read.eq(consulted | gated(agreeing, scanning) | read_out),
             policies.read_address.eq(
                 Mux(scanning, policy.next_key, Mux(self.accessing | self.redrawing, held_address, self.obs_state))
             ),
-            policies.write.eq(gated(selected, (writing & held.word[0]) | (filling & policy.item_valid))),
-            policies.write_address.eq(Mux(self.storing, policy.item_key, held.origin)),
-            policies.write_data.eq(Mux(self.storing, policy.value, policy_entry(held.action))),
         ]
+        rules = Filling(self.storing, environment.item_valid, environment.item_key, environment.value)
+        actions = Filling(self.storing, policy.item_valid, policy.item_key, policy.value)
+        self.write_bank(m, selected, rules, actions)
 
     def _reply(self, m: Module) -> None:
         held, observed = self.held, self.policy_observer.policy.value
-        read_out, entry = Signal(self.config.modules), Signal.like(observed, name="module_entry")
-        reading = held.kind == Kind.READ
-        m.d.comb += [
-            read_out.eq(gated(decode(held.module, len(read_out)), reading)),
-            entry.eq(one_hot_mux(Mux(reading, read_out, self.selector.selected), self.policies.words)),
-        ]
+        entry = Signal.like(observed, name="module_entry")
+        consulted = Mux(held.kind == Kind.READ, self.read_out, self.selector.selected)
+        m.d.comb += entry.eq(one_hot_mux(consulted, self.policies.words))
         action, source = Signal.like(self.act_action, name="action"), Signal(2)
         with m.If(wants_action(held.kind)):
             with m.If(entry[0]):
@@ -249,16 +213,6 @@ class ObserverCore(Core):
             with m.Else():
                 m.d.comb += [source.eq(Source.RANDOM), action.eq(self.generators.action)]
                 m.d.comb += self.generators.take_action.eq(self.act_valid & self.act_ready)
-        self.publish(
-            m,
-            held.kind,
-            action=action,
-            source=source,
-            error=held.error,
-            changed=self.changed,
-            stored=self.stored,
-            module=self.selector.index,
-            agreeing=self.comparators.agreeing,
-            used=self.slots.used,
-            data=Cat(reading & (entry == policy_entry(held.action)), one_hot_mux(read_out, self.transitions.words)),
+        self.reply(
+            m, entry, action=action, source=source, module=self.selector.index, agreeing=self.comparators.agreeing
         )

@@ -4,55 +4,40 @@ The edge that accepts an observation reads P_obs and the cached route together. 
 and the route passes through the state, the action is there in the next clock, and no module is read.
 """
 
-from amaranth import Cat, Module, Mux, ResetInserter, Signal
+from amaranth import Cat, Module, Mux, Signal
 
 from marcopolo.config import Config
-from marcopolo.encodings import OUTCOME_BITS, Aim, Kind, Source, Stored
+from marcopolo.encodings import Aim, Kind, Source, Stored
 from marcopolo_hw.core.activation import Activation
-from marcopolo_hw.core.bits import decode, gated, one_hot_mux
-from marcopolo_hw.core.comparators import Comparators
-from marcopolo_hw.core.core import Core, is_observation, is_step, names_rule, wants_action
+from marcopolo_hw.core.bits import gated, one_hot_mux
+from marcopolo_hw.core.core import is_observation, is_step, names_rule, wants_action
 from marcopolo_hw.core.environment_observer import is_known, transition_word
 from marcopolo_hw.core.evidence import Evidence
-from marcopolo_hw.core.generators import Generators
-from marcopolo_hw.core.module_bank import ModuleMemories, Slots
-from marcopolo_hw.core.policy_observer import policy_entry
+from marcopolo_hw.core.modular_core import Filling, ModularCore
 from marcopolo_hw.core.repair import Repair
-from marcopolo_hw.core.request import Request
 from marcopolo_hw.core.retest import Retest
+from marcopolo_hw.core.route_cache import RouteCache
 from marcopolo_hw.core.route_search import RouteSearch, is_obstacle
 from marcopolo_hw.core.shortlist import Shortlist
 
 
-class PlannerCore(Core):
+class PlannerCore(ModularCore):
     """The planning learner. `marcopolo.modular.planner_timing` gives its latency for every request."""
 
     def __init__(self, config: Config, activation: Activation = Activation.OURS) -> None:
         super().__init__(config, activation)
         self.environment = Evidence(config)
         self.search = RouteSearch(config)
-        self.transitions = ModuleMemories(config.modules, config.rule_depth, config.state_bits + OUTCOME_BITS)
-        self.policies = ModuleMemories(config.modules, config.states, config.action_bits + 1)
-        self.slots = Slots(config)
-        self.comparators = Comparators(config)
+        self.cache = RouteCache()
         self.shortlist = Shortlist(config)
         self.repair = Repair(config)
         self.budget = Retest(config)
-        self.generators = Generators(config)
-        self.held = Request(self, self.slots)
 
-        self.changed = Signal()
-        self.stored = Signal(2)
-        self.cached = Signal()  # the last search's route still holds
-        self.searched = Signal()  # and that search was for this request
-        self.route_serves = Signal()  # nothing calls for a search, if the route has the state
+        self.searched = Signal()  # the last search was for this request
         self.new_rule = Signal()  # P_obs did not believe the rule of this step
         self.new_module = Signal()  # a commit fills a whole memory of transitions
         self.new_policy = Signal()  # or of actions
         # What the sequencer asks for in this clock.
-        self.checking = Signal()
-        self.accessing = Signal()
-        self.recording = Signal()
         self.scanning = Signal()
         self.deciding = Signal()
         self.storing_rules = Signal()
@@ -60,20 +45,16 @@ class PlannerCore(Core):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        cleared = ResetInserter(self.held.clearing)
+        self.add_shared_parts(m)
         m.submodules.environment_observer = self.environment
         m.submodules.route_search = self.search
-        m.submodules.transitions = self.transitions
-        m.submodules.policies = self.policies
-        m.submodules.slots = cleared(self.slots)
-        m.submodules.comparators = cleared(self.comparators)
-        m.submodules.shortlist = cleared(self.shortlist)
+        m.submodules.route_cache = self.cache
+        m.submodules.shortlist = self.cleared(self.shortlist)
         m.submodules.repair = self.repair
-        m.submodules.retest_budget = cleared(self.budget)
-        m.submodules.generators = self.generators
+        m.submodules.retest_budget = self.cleared(self.budget)
         self._sequence(m)
         self._decide_commit(m)
-        self._keep_route(m)
+        self._wire_route(m)
         self._wire_observers(m)
         self._wire_selection(m)
         self._wire_bank(m)
@@ -86,7 +67,7 @@ class PlannerCore(Core):
         just_compared, action_ready = Signal(), Signal()
         m.d.sync += just_compared.eq(self.recording & self.comparators.compare)
         m.d.comb += action_ready.eq(
-            ~wants_action(held.kind) | self.searched | (self.route_serves & search.route.value[0])
+            ~wants_action(held.kind) | self.searched | (self.cache.serves & ~self.budget.due & search.route.value[0])
         )
 
         with m.FSM(init="CHECK", name="phase") as phase:
@@ -138,6 +119,7 @@ class PlannerCore(Core):
             with m.State("SEARCH"):
                 m.d.comb += search.run.eq(1)
                 with m.If(search.done):
+                    m.d.sync += self.searched.eq(1)
                     m.next = "CHECK"
 
             # A commit: count each module's conflicts if one may need repair, choose a module, then fill it.
@@ -165,12 +147,9 @@ class PlannerCore(Core):
                     with m.Else():
                         m.next = "IDLE"
 
-        m.d.comb += [
-            self.obs_ready.eq(phase.ongoing("IDLE") | (self.act_valid & self.act_ready)),
-            self.busy.eq(~phase.ongoing("IDLE") & ~self.act_valid),
-        ]
+        self.shake_hands(m, phase.ongoing("IDLE"))
         with m.If(held.accept):
-            m.d.sync += [self.changed.eq(0), self.stored.eq(Stored.NOTHING)]
+            m.d.sync += self.searched.eq(0)
 
     def _decide_commit(self, m: Module) -> None:
         held, environment, shortlist, slots = self.held, self.environment, self.shortlist, self.slots
@@ -200,45 +179,32 @@ class PlannerCore(Core):
             with m.Else():
                 m.d.comb += shortlist.load.eq(~agreeing)
 
-    def _keep_route(self, m: Module) -> None:
-        """When the cached route is dropped, and what a search does to the rounds and bursts of re-testing."""
-        held, environment, search, budget = self.held, self.environment, self.search, self.budget
-        guide, cached = self.shortlist.guide, self.cached
-        settled, from_start, found_nothing_before = Signal(), Signal(), Signal()
-        testing, found = search.aim == Aim.TEST, search.aim != Aim.NOTHING
-        test_cut_short = cached & testing & (held.kind == Kind.START)
+    def _wire_route(self, m: Module) -> None:
+        held, environment, search, cache, budget = self.held, self.environment, self.search, self.cache, self.budget
+        shortlist = self.shortlist
+        surprised = self.new_rule & ~environment.foreseen
+        tested = is_obstacle(held.origin, environment.transition) | ((search.aim == Aim.TEST) & ~budget.retesting)
+        # A commit stores the route if it is still cached. One on a guide that does not agree may use rules that
+        # the stored module will not have.
+        storable = (search.aim == Aim.GOAL) & (shortlist.guide == shortlist.selected) & (held.kind != Kind.NEW_MODULE)
         m.d.comb += [
-            self.route_serves.eq(cached & ~test_cut_short & ~budget.due),
             search.position.eq(held.state),
             search.retesting.eq(budget.retesting),
-            search.goal_first.eq(~settled & guide.any()),
+            search.goal_first.eq(~cache.settled & shortlist.guide.any()),
+            cache.search_starts.eq(search.starting),
+            cache.search_ends.eq(search.done),
+            cache.aim.eq(search.aim),
+            cache.trial_starts.eq(held.kind == Kind.START),
+            cache.trial_ends.eq(self.act_valid & is_observation(held.kind) & ~wants_action(held.kind)),
+            cache.drop.eq((self.recording & environment.passes & (surprised | tested)) | (self.deciding & ~storable)),
+            cache.committed.eq(shortlist.committed),
             budget.step.eq(held.admit & is_step(self.obs_kind)),
             budget.share.eq(self.retest),
             budget.review.eq(search.starting),
-            budget.stop.eq(self.shortlist.committed),
-            budget.forfeit.eq(search.done & ~found & found_nothing_before),
-            budget.next_round.eq((search.starting & test_cut_short & from_start) | (search.done & ~found)),
+            budget.stop.eq(shortlist.committed),
+            budget.forfeit.eq(cache.no_tests),
+            budget.next_round.eq(cache.next_round),
         ]
-        with m.If(search.starting):
-            m.d.sync += [from_start.eq(held.kind == Kind.START), found_nothing_before.eq(~found)]
-        with m.If(search.done):
-            m.d.sync += [cached.eq(found), self.searched.eq(1)]
-        with m.If(held.accept):
-            m.d.sync += self.searched.eq(0)
-
-        surprised = self.new_rule & ~environment.foreseen
-        tested = is_obstacle(held.origin, environment.transition) | (testing & ~budget.retesting)
-        with m.If(self.recording & environment.passes & (surprised | tested)):
-            m.d.sync += cached.eq(0)
-        with m.If(self.act_valid & is_observation(held.kind) & ~wants_action(held.kind)):
-            m.d.sync += [cached.eq(cached & settled), settled.eq(1)]
-        # From here on, `cached` says whether the route is stored. On a guide that does not agree, it may use
-        # rules that the stored module will not have.
-        with m.If(self.deciding):
-            trusted = (guide == self.shortlist.selected) & (held.kind != Kind.NEW_MODULE)
-            m.d.sync += cached.eq(cached & (search.aim == Aim.GOAL) & trusted)
-        with m.If(self.shortlist.committed):
-            m.d.sync += [cached.eq(0), settled.eq(0)]
 
     def _wire_observers(self, m: Module) -> None:
         held, environment, search = self.held, self.environment, self.search
@@ -264,8 +230,6 @@ class PlannerCore(Core):
         environment, comparators, shortlist = self.environment, self.comparators, self.shortlist
         m.d.comb += [
             comparators.observed.eq(Mux(self.scanning, environment.recorded, environment.transition)),
-            Cat(comparators.predicted).eq(Cat(self.transitions.words)),
-            comparators.in_use.eq(self.slots.in_use),
             comparators.revive.eq(shortlist.refill | shortlist.committed),
             shortlist.listed.eq(comparators.agreeing),
             shortlist.dropping.eq(comparators.dropping),
@@ -274,19 +238,12 @@ class PlannerCore(Core):
             self.repair.disagreeing.eq(comparators.disagreeing),
             self.slots.mark.eq(shortlist.committed & shortlist.guide.any()),
             self.slots.recent.eq(shortlist.index),
-            self.generators.reseed.eq(self.held.clearing),
-            self.generators.seed.eq(self.seed),
         ]
 
     def _wire_bank(self, m: Module) -> None:
         held, environment, search, route = self.held, self.environment, self.search, self.search.route
         transitions, policies, guide, in_use = self.transitions, self.policies, self.shortlist.guide, self.slots.in_use
-        read_out = gated(decode(held.module, len(guide)), self.accessing & (held.kind == Kind.READ))
-        writing = self.accessing & (held.kind == Kind.WRITE)
-        filling = self.stored != Stored.NOTHING
-        rule_stored = self.storing_rules & environment.item_valid & (self.new_module | environment.believed)
-        action_stored = self.storing_route & route.item_valid & (self.new_policy | self.cached)
-
+        read_out = gated(self.read_out, self.accessing)
         if self.activation is Activation.OURS:
             compared = gated(self.comparators.agreeing, self.checking & ~environment.believed)
             compared |= gated(in_use, self.shortlist.refill)
@@ -300,44 +257,32 @@ class PlannerCore(Core):
             transitions.read_address.eq(
                 Mux(search.run, search.rule, Mux(self.scanning, environment.next_key, held.rule))
             ),
-            transitions.write.eq(gated(guide, writing | (filling & rule_stored))),
-            transitions.write_address.eq(Mux(self.storing_rules, environment.item_key, held.rule)),
-            transitions.write_data.eq(
-                Mux(self.storing_rules, gated(environment.recorded, environment.believed), held.word[1:])
-            ),
             policies.read.eq(consulted | read_out),
             policies.read_address.eq(held.origin),
-            policies.write.eq(gated(guide, (writing & held.word[0]) | (filling & action_stored))),
-            policies.write_address.eq(Mux(self.storing_route, route.item_key, held.origin)),
-            policies.write_data.eq(Mux(self.storing_route, gated(route.value, self.cached), policy_entry(held.action))),
         ]
         if self.activation is Activation.ALL_ACTIVE:
             m.d.comb += policies.read_address.eq(Mux(self.accessing, held.origin, self.obs_state))
 
+        # A sweep writes every word, with zero for what is not to be stored.
+        believed, cached = environment.believed, self.cache.cached
+        rule_valid = environment.item_valid & (self.new_module | believed)
+        action_valid = route.item_valid & (self.new_policy | cached)
+        rules = Filling(self.storing_rules, rule_valid, environment.item_key, gated(environment.recorded, believed))
+        actions = Filling(self.storing_route, action_valid, route.item_key, gated(route.value, cached))
+        self.write_bank(m, guide, rules, actions)
+
     def _reply(self, m: Module) -> None:
         held, search, shortlist = self.held, self.search, self.shortlist
-        reading = held.kind == Kind.READ
-        read_out = Signal(self.config.modules)
-        m.d.comb += read_out.eq(gated(decode(held.module, len(read_out)), reading))
-        chosen = one_hot_mux(read_out, self.policies.words) == policy_entry(held.action)
         action, source = Signal.like(self.act_action, name="action"), Signal(2)
         with m.If(wants_action(held.kind)):
-            with m.If(self.cached):
+            with m.If(self.cache.cached):
                 m.d.comb += source.eq(Mux(shortlist.guide.any(), Source.MODULE, Source.OBSERVER))
                 m.d.comb += action.eq(Mux(self.searched, search.action, search.route.value[1:]))
             with m.Else():
                 m.d.comb += [source.eq(Source.RANDOM), action.eq(self.generators.action)]
                 m.d.comb += self.generators.take_action.eq(self.act_valid & self.act_ready)
-        self.publish(
-            m,
-            held.kind,
-            action=action,
-            source=source,
-            error=held.error,
-            changed=self.changed,
-            stored=self.stored,
-            module=gated(shortlist.index, shortlist.selected.any()),
-            agreeing=shortlist.agreeing,
-            used=self.slots.used,
-            data=Cat(chosen, one_hot_mux(read_out, self.transitions.words)),
+        entry, module = (
+            one_hot_mux(self.read_out, self.policies.words),
+            gated(shortlist.index, shortlist.selected.any()),
         )
+        self.reply(m, entry, action=action, source=source, module=module, agreeing=shortlist.agreeing)

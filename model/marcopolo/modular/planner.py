@@ -73,7 +73,7 @@ def request(memory: PlannerMemory, kind: int, state: int, action: int, module: i
             restart(core)
             reseed(core, core["seed"])
             core["successors"][:] = 0
-            core["previous"] = core["credit"] = core["round"] = core["aim"] = 0
+            core["previous"] = core["credit"] = core["round"] = 0
         _commit(memory, kind)
 
 
