@@ -74,10 +74,11 @@ class ModularCore(Core):
             (self.transitions, rules, writing, held.rule, held.word[1:]),
             (self.policies, actions, writing & held.word[0], held.origin, policy_entry(held.action)),
         ):
+            # These reach every module, so they stay still while neither source is in use.
             m.d.comb += [
                 memories.write.eq(gated(module, written | (storing & filling.active & filling.valid))),
-                memories.write_address.eq(Mux(filling.active, filling.address, address)),
-                memories.write_data.eq(Mux(filling.active, filling.data, data)),
+                memories.write_address.eq(Mux(self.accessing, address, filling.address)),
+                memories.write_data.eq(gated(filling.data, filling.active) | gated(data, self.accessing)),
             ]
 
     def reply(self, m: Module, entry: Value, **choice: Value) -> None:

@@ -66,7 +66,6 @@ class ObserverCore(ModularCore):
                     self.checking.eq(held.pending & is_step(held.kind)),
                     self.accessing.eq(held.pending & names_rule(held.kind)),
                     self.redrawing.eq(~held.pending & is_observation(held.kind) & agreeing & ~selector.selected.any()),
-                    merger.restart.eq(held.pending),
                     # The RAM's answer comes late, so it is the last term.
                     self.act_valid.eq(
                         ~self.redrawing & ~trial_to_end & (~held.pending | (self.checking & environment.hit))
@@ -99,7 +98,8 @@ class ObserverCore(ModularCore):
 
             # A commit: check the agreeing modules' policies against f_obs, choose a module, then fill it.
             with m.State("SCAN"):
-                m.d.comb += [policy.walk.run.eq(may_store & agreeing), merger.check.eq(policy.item_valid)]
+                m.d.comb += policy.walk.run.eq(may_store & agreeing)
+                m.d.comb += [merger.restart.eq(~policy.item_valid), merger.check.eq(policy.item_valid)]
                 with m.If(policy.done | ~policy.walk.run):
                     m.d.comb += policy.walk.finish.eq(1)
                     m.next = "DECIDE"
@@ -161,14 +161,16 @@ class ObserverCore(ModularCore):
 
     def _wire_selection(self, m: Module) -> None:
         comparators, selector, merger, generators = self.comparators, self.selector, self.merger, self.generators
+        # What is sent to every module is held still between uses, or each step would cost energy in all of them.
         m.d.comb += [
-            comparators.observed.eq(self.environment.write_value),
+            comparators.observed.eq(gated(self.environment.write_value, comparators.compare)),
             selector.agreeing.eq(comparators.agreeing),
+            selector.drop.eq(comparators.compare),
             selector.dropping.eq(comparators.dropping),
             selector.rotation.eq(generators.rotation),
             selector.draw.eq((self.held.admit & is_observation(self.obs_kind)) | self.redrawing),
             self.slots.recent.eq(selector.index),
-            merger.observed.eq(self.policy_observer.policy.value),
+            merger.observed.eq(gated(self.policy_observer.policy.value, merger.check)),
             Cat(merger.policies).eq(Cat(self.policies.words)),
             merger.agreeing.eq(comparators.agreeing),
             merger.selected.eq(selector.selected),

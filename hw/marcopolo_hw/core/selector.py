@@ -9,6 +9,7 @@ from marcopolo_hw.core.bits import encode, lowest
 
 class Selector(Component):
     """`selected` is one-hot or zero. `draw` loads it with `choice`, and `load` with `loaded`.
+    `drop` empties it if it is among `dropping`.
 
     `choice` is the first agreeing module at or after slot `rotation`. It depends only on registers, so it is
     ready to enable one policy memory in the clock that brings the observation. `contested` says that the
@@ -26,6 +27,7 @@ class Selector(Component):
                 "draw": In(1),
                 "load": In(1),
                 "loaded": In(modules),
+                "drop": In(1),
                 "dropping": In(modules),
                 "selected": Out(modules),
                 "index": Out(config.module_bits),
@@ -43,10 +45,11 @@ class Selector(Component):
             self.contested.eq(self.agreeing != lowest(self.agreeing)),
             self.index.eq(encode(self.selected, len(self.index))),
         ]
-        with m.If(self.draw):
+        # With one module left a draw changes nothing, so the register's clock can stay gated.
+        with m.If(self.draw & (self.selected != self.agreeing)):
             m.d.sync += self.selected.eq(self.choice)
         with m.Elif(self.load):
             m.d.sync += self.selected.eq(self.loaded)
-        with m.Else():
+        with m.Elif(self.drop):
             m.d.sync += self.selected.eq(self.selected & ~self.dropping)
         return m

@@ -92,6 +92,7 @@ class Table(Component):
 
         with m.If(walk.finish):
             m.d.sync += fetched.eq(0)
-            with m.If(walk.erase):
-                m.d.sync += [count.eq(0), self.occupied.eq(0), value_is_current.eq(0)]
+        # Nested in the condition above, this would hide the count's enable from clock gating.
+        with m.If(walk.finish & walk.erase):
+            m.d.sync += [count.eq(0), self.occupied.eq(0), value_is_current.eq(0)]
         return m
