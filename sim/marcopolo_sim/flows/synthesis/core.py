@@ -1,0 +1,57 @@
+"""The core's size and speed on one FPGA."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from marcopolo.config import Config
+from marcopolo.ports import input_ports, output_ports
+from marcopolo_hw.registered_ports import RegisteredPorts
+from marcopolo_sim.export import DEFAULT_TOP, core_verilog, to_verilog
+from marcopolo_sim.flows.synthesis.devices import Device
+from marcopolo_sim.flows.synthesis.families import Resources, synthesize
+from marcopolo_sim.flows.synthesis.routing import CriticalPath, DoesNotFit, Routing, place_and_route, require_fit
+from marcopolo_sim.progress import say
+from marcopolo_sim.toolchain import find_tool
+
+_HARNESS = "harness"
+
+
+@dataclass(frozen=True)
+class Implementation:
+    """`resources` are the core's alone. `routings` has one entry for each seed."""
+
+    resources: Resources
+    routings: list[Routing]
+
+    @property
+    def fmax_mhz(self) -> float:
+        return median(routing.fmax_mhz for routing in self.routings)
+
+    @property
+    def critical_path(self) -> CriticalPath:
+        """That of the median seed, or of the slower of two."""
+        return sorted(self.routings)[(len(self.routings) - 1) // 2].critical_path
+
+
+def core_resources(config: Config, family: str) -> Resources:
+    return synthesize(core_verilog(config), DEFAULT_TOP, family).resources()
+
+
+def implement(config: Config, device: Device, seeds: Sequence[int]) -> Implementation:
+    """Synthesise the core with a flip-flop on every port, and place and route it once for each seed."""
+    find_tool(f"nextpnr-{device.family}")  # if it is missing, say so before the wait
+    say(f"Synthesising for the {device.title}")
+    harness = RegisteredPorts(DEFAULT_TOP, {"rst": 1, **input_ports(config)}, output_ports(config))
+    verilog = core_verilog(config) + to_verilog(harness, _HARNESS)
+    synthesis = synthesize(verilog, _HARNESS, device.family, keep=DEFAULT_TOP)
+    resources, routings = synthesis.resources(DEFAULT_TOP), []
+    try:
+        require_fit(device, "block RAMs", resources.block_rams, device.block_rams)
+        require_fit(device, "LUTs", resources.luts, device.luts)
+        for seed in seeds:
+            say(f"Placing and routing with seed {seed}")
+            routings.append(place_and_route(synthesis, device, seed))
+    except DoesNotFit as error:
+        raise DoesNotFit(f"the core ({config}) does not fit: {error}") from None
+    return Implementation(resources, routings)
