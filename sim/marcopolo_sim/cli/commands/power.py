@@ -1,0 +1,177 @@
+"""`marcopolo power`"""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from math import isfinite
+from pathlib import Path
+from textwrap import fill
+from typing import TYPE_CHECKING, Any, get_args
+
+import click
+from click.core import ParameterSource
+
+from marcopolo.config import MODULAR_LEARNERS
+from marcopolo.errors import InputError
+from marcopolo.files import atomic_path, write_text
+from marcopolo_sim.cli import options
+from marcopolo_sim.cli.output import finish
+from marcopolo_sim.flows.power.technology import ReadPath, built_in_technology
+
+if TYPE_CHECKING:
+    from marcopolo_sim.flows.power.estimate import Method
+    from marcopolo_sim.flows.power.workload import Workload
+    from marcopolo_sim.report.page import Section
+
+_INPUT, _OUTPUT = click.Path(exists=True, dir_okay=False, path_type=Path), click.Path(path_type=Path)
+_STUDY_OPTIONS = {"study", "learner", "steps", "seed", "liberty", "step_rate", "report", "as_json"}
+_WIDTH = 100
+
+
+def _positive(context: click.Context, option: click.Parameter, value: float) -> float:
+    if not (isfinite(value) and 1e-6 <= value <= 1e12):
+        raise click.BadParameter(f"{value:g} is not a number from 1e-6 to 1e12")
+    return value
+
+
+@click.command("power")
+@options.mazes
+@click.option(
+    "--mazes", "generated", type=click.IntRange(1, 4096), default=6, help="5×5 mazes to generate, if none is given."
+)
+@options.circuit_learner
+@options.settings
+@options.size
+@options.period()
+@options.steps(50_000)
+@options.seed
+@click.option("--liberty", type=_INPUT, help="A cell library, which may be gzipped.  [default: figures from sky130]")
+@click.option("--read-path", type=click.Choice(get_args(ReadPath)), default="mux-tree", help="Of RAMs made of cells.")
+@click.option("--sram", type=_INPUT, help="CSV with the figures of your own RAM macros.")
+@click.option("--flat", is_flag=True, help="Simulate the RAMs as gates too, in place of pricing them by access.")
+@click.option("--clock-mhz", default=12.0, callback=_positive, help="For the figures in mW.")
+@click.option("--step-rate", default=100.0, callback=_positive, help="Steps a second, for leakage and mW.")
+@click.option("--fpga", is_flag=True, help="Also count block-RAM accesses and toggles in the iCE40 netlist.")
+@click.option("--saif", type=_OUTPUT, help="Write our design's switching activity.")
+@click.option("--netlist", type=_OUTPUT, help="Write our design's mapped Verilog, whose nets the SAIF file names.")
+@click.option("--report", type=_OUTPUT, help="Write an HTML report.  [default for --study: power-study.html]")
+@click.option("--study", is_flag=True, help="Sweep modules, period and maze size, for both learners or --learner.")
+@options.as_json
+def command(**given: Any) -> None:
+    """Estimate energy and area in standard cells, with and without single-module selection."""
+    context = click.get_current_context()
+    chosen = {
+        str(option.name): option.opts[0] if isinstance(option, click.Option) else "MAZE"
+        for option in context.command.params
+        if context.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE
+        and given[str(option.name)] != ()
+    }
+    conflicts = {"study": chosen.keys() - _STUDY_OPTIONS, "sram": {"flat", "read_path"}, "maze_files": {"generated"}}
+    for name, others in conflicts.items():
+        if name in chosen and (clash := sorted(others & chosen.keys())):
+            raise InputError(f"{chosen[name]} and {chosen[clash[0]]} cannot be used together")
+    if given["study"]:
+        given["report"] = given["report"] or Path("power-study.html")
+    outputs = {name: given[name] for name in ("saif", "netlist", "report") if given[name]}
+    inputs = [*given["maze_files"], *filter(None, (given["liberty"], given["sram"]))]
+    taken = [path.resolve() for path in (*inputs, *outputs.values())]
+    for name, path in outputs.items():
+        if taken.count(path.resolve()) > 1:
+            raise InputError(f"--{name} would overwrite {path}, which this command also uses")
+
+    from marcopolo_sim.cosim.mismatch import MismatchError
+
+    try:
+        # Opened first, so that a path that cannot be written is refused before the wait.
+        with ExitStack() as stack:
+            scratch = {name: stack.enter_context(atomic_path(path)) for name, path in outputs.items()}
+            if given["study"]:
+                result, text = _study(given, [given["learner"]] if "learner" in chosen else MODULAR_LEARNERS, scratch)
+            else:
+                result, text = _estimate(given, scratch)
+    except MismatchError as error:
+        text = f"A netlist does not act as the model does, so there is no estimate: {error}"
+        finish({"mismatches": 1, "mismatch": str(error)}, given["as_json"], text=text, passed=False)
+    written = "".join(f"\nWrote {path}" for path in outputs.values())
+    finish({**result, "mismatches": 0, **outputs}, given["as_json"], text=text + (written and f"\n{written}"))
+
+
+def _estimate(given: dict[str, Any], scratch: dict[str, Path]) -> tuple[dict[str, Any], str]:
+    from marcopolo_hw.core.activation import Activation
+    from marcopolo_sim.export import DEFAULT_TOP
+    from marcopolo_sim.flows.power.comparison import compare, fpga_activity
+    from marcopolo_sim.flows.power.saif import saif_text
+    from marcopolo_sim.flows.power.summary import OperatingPoint, Summary
+    from marcopolo_sim.report.page import write_page
+
+    workload, point = _workload(given), OperatingPoint(given["clock_mhz"], given["step_rate"])
+    point.require_speed(1)
+    comparison = compare(workload, _method(given))
+    summary = Summary(comparison, point, fpga_activity(workload) if given["fpga"] else None)
+    ours = comparison.designs[Activation.OURS]
+    if "saif" in scratch:
+        write_text(scratch["saif"], saif_text(ours.netlist, ours.recording.working, DEFAULT_TOP, point.clock_mhz))
+    if "netlist" in scratch:
+        write_text(scratch["netlist"], (ours.folder / "netlist.v").read_text())
+    if "report" in scratch:
+        write_page(scratch["report"], "Energy and area", summary.headline(), summary.sections(), summary.headlines())
+    return summary.figures(), f"{fill(summary.headline(), _WIDTH)}\n\n{_text(summary.sections())}"
+
+
+def _study(given: dict[str, Any], learners: Any, scratch: dict[str, Path]) -> tuple[dict[str, Any], str]:
+    from marcopolo_sim.flows.power.study import run_study, study_rows
+    from marcopolo_sim.flows.power.study_report import StudyReport
+
+    method = _method(given)
+    methods = [replace(method, read_path=read_path) for read_path in get_args(ReadPath)]
+    study = run_study(learners, methods, given["steps"], given["seed"])
+    rows, report = study_rows(study, given["step_rate"]), StudyReport(study, method.technology)
+    report.write(scratch["report"], rows)
+    return {"results": rows}, _text(report.sections())
+
+
+def _workload(given: dict[str, Any]) -> "Workload":
+    from marcopolo.config import Config
+    from marcopolo.worlds.maze import switching_mazes
+    from marcopolo_sim.cli.worlds import load_mazes
+    from marcopolo_sim.flows.power.workload import Workload
+
+    files, states, settings = given["maze_files"], given["states"], given["settings"]
+    for name in settings.keys() & {"modules", "seed"}:
+        raise InputError(f"give the {name} with --{name}")
+    mazes = load_mazes(files, given["start"], given["goals"], given["seed"], generated=given["generated"])
+    world = switching_mazes(mazes, given["period"])
+    if states is None and not files:
+        states = Config.states
+    config = options.circuit_config(given["learner"], states, given["actions"], given["modules"], world)
+    return Workload(config, world, given["steps"], given["seed"], settings)
+
+
+def _method(given: dict[str, Any]) -> "Method":
+    from marcopolo_sim.flows.power.cell_library import read_technology
+    from marcopolo_sim.flows.power.estimate import Method
+    from marcopolo_sim.flows.power.memories import read_srams
+
+    return Method(
+        read_technology(given["liberty"]) if given["liberty"] else built_in_technology(),
+        read_path=given["read_path"],
+        srams=read_srams(given["sram"]) if given["sram"] else None,
+        flat=given["flat"],
+    )
+
+
+def _text(sections: list["Section"]) -> str:
+    from tabulate import tabulate
+
+    from marcopolo_sim.report.page import Table
+
+    parts = []
+    for section in sections:
+        shown = []
+        for block in section.blocks:
+            if isinstance(block, str):
+                shown.append(fill(block, _WIDTH))
+            elif isinstance(block, Table):
+                align = ["left", *["right"] * (len(block.columns) - 1)]
+                shown.append(tabulate(block.rows, block.columns, disable_numparse=True, colalign=align))
+        parts += [section.title.upper(), *shown] if shown else []
+    return "\n\n".join(parts)

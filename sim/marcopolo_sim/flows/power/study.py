@@ -1,0 +1,102 @@
+"""Energy and area against modules, period and maze size, for both learners."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from marcopolo.baselines.mmrl import Mmrl, tuned_settings
+from marcopolo.config import Config
+from marcopolo.simulation import run
+from marcopolo.worlds.generator import generate_mazes
+from marcopolo.worlds.maze import switching_mazes
+from marcopolo_hw.core.activation import Activation
+from marcopolo_sim.flows.power.cell_ram import BANK_DEPTH
+from marcopolo_sim.flows.power.comparison import Estimates, compare, saving
+from marcopolo_sim.flows.power.estimate import Method
+from marcopolo_sim.flows.power.netlist import Shape
+from marcopolo_sim.flows.power.workload import Totals, Workload
+from marcopolo_sim.progress import say
+
+MMRL_WORD_BITS = 8
+
+
+class Case(NamedTuple):
+    """Square mazes, three for every four modules."""
+
+    modules: int = 8
+    period: int = 300
+    side: int = 5
+
+    @property
+    def mazes(self) -> int:
+        return max(2, self.modules * 3 // 4)
+
+    def workload(self, learner: str, steps: int, seed: int) -> Workload:
+        world = switching_mazes(generate_mazes(self.mazes, self.side, self.side, seed=seed), self.period)
+        config = Config(1 << (world.states - 1).bit_length(), world.actions, self.modules, learner)
+        return Workload(config, world, steps, seed)
+
+
+# Each sweep varies one field. In larger mazes the period grows with the cells.
+SWEEPS = {
+    "modules": [Case(modules=modules) for modules in (1, 2, 4, 8, 16, 32)],
+    "period": [Case(period=period) for period in (30, 100, 300, 1000, 3000)],
+    "side": [Case(side=side, period=12 * side**2) for side in (5, 8, 16)],
+}
+
+
+@dataclass(frozen=True)
+class Point:
+    """`mmrl_pj` prices only MMRL's memory accesses, with as many modules and the same RAMs."""
+
+    totals: Totals
+    estimates: Estimates
+    mmrl_pj: float
+
+
+# By learner, case and the RAMs' read path.
+Study = dict[tuple[str, Case, str], Point]
+
+
+def run_study(learners: Sequence[str], methods: Sequence[Method], steps: int, seed: int) -> Study:
+    """`methods` differ in their read path, so they share each simulation."""
+    cases = list(dict.fromkeys(case for sweep in SWEEPS.values() for case in sweep))
+    jobs = [(learner, case) for learner in learners for case in cases]
+    study: Study = {}
+    for number, (learner, case) in enumerate(jobs, 1):
+        workload = case.workload(learner, steps, seed)
+        say(f"[{number}/{len(jobs)}] {workload.config}, period {case.period}")
+        comparison, accesses = compare(workload, methods[0]), _mmrl_accesses(workload)
+        for method in methods:
+            mmrl_pj = _price_mmrl(accesses, workload.config, method)
+            study[learner, case, method.read_path] = Point(comparison.totals, comparison.estimates(method), mmrl_pj)
+    return study
+
+
+def study_rows(study: Study, step_rate: float) -> list[dict[str, Any]]:
+    rows = []
+    for (learner, case, read_path), point in study.items():
+        row = {"learner": learner, **case._asdict(), "mazes": case.mazes, "read_path": read_path}
+        row |= {**point.totals._asdict(), "saving": saving(point.estimates), "mmrl_memory_pj_per_step": point.mmrl_pj}
+        for activation, each in point.estimates.items():
+            prefix = "" if activation is Activation.OURS else f"{activation.name.lower()}_"
+            row[f"{prefix}pj_per_step"], row[f"{prefix}area_um2"] = each.pj_per_step, each.area_um2
+            row[f"{prefix}total_pj_per_step"] = each.total_pj(step_rate)
+        rows.append(row)
+    return rows
+
+
+def _mmrl_accesses(workload: Workload) -> dict[str, float]:
+    world = workload.world
+    settings = {**tuned_settings(world.period), "modules": workload.config.modules}
+    learner = Mmrl(world.states, world.actions, seed=workload.seed, **settings)
+    run(learner, world, workload.steps, seed=workload.seed)
+    return learner.accesses_per_step()
+
+
+def _price_mmrl(accesses: dict[str, float], config: Config, method: Method) -> float:
+    total = 0.0
+    for table, depth in ("model", config.rule_depth), ("value", config.states):
+        price = method.ram_price(Shape(min(depth, BANK_DEPTH), MMRL_WORD_BITS))
+        total += accesses[f"{table}_reads"] * price.read + accesses[f"{table}_writes"] * price.write
+    return total

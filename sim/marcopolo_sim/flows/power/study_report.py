@@ -1,0 +1,174 @@
+"""The study as tables and plots."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import LogLocator, NullLocator
+
+from marcopolo_hw.core.activation import Activation
+from marcopolo_sim.experiments.report import _csv
+from marcopolo_sim.flows.power.comparison import saving
+from marcopolo_sim.flows.power.estimate import Estimate
+from marcopolo_sim.flows.power.study import MMRL_WORD_BITS, SWEEPS, Case, Point, Study
+from marcopolo_sim.flows.power.summary import NAMES, figure
+from marcopolo_sim.flows.power.technology import Technology
+from marcopolo_sim.report.page import Download, Plot, Section, Table, new_figure, write_page
+
+_AXES = {"modules": "modules", "period": "steps in each maze", "side": "cells along a side"}
+_TITLES = {"modules": "Modules", "period": "Period", "side": "Maze size"}
+_NOTES = {
+    "modules": "5×5 mazes, three for every four modules and at least two, which change every 300 steps.",
+    "period": "Six 5×5 mazes and 8 modules.",
+    "side": "Six mazes and 8 modules. The period is 12 steps for each cell.",
+}
+_STEP_RATES = (10, 100, 1000, 10_000, 100_000, 1_000_000)
+_LINES = {"mux-tree": "-", "one-hot": "--"}
+
+
+class StudyReport:
+    def __init__(self, study: Study, technology: Technology) -> None:
+        self._study, self._technology = study, technology
+        self._learners = list(dict.fromkeys(learner for learner, _, _ in study))
+        self._read_paths = list(dict.fromkeys(read_path for _, _, read_path in study))
+
+    def write(self, path: Path, rows: list[dict[str, Any]]) -> None:
+        summary = (
+            f"Estimates from gate-level netlists in {self._technology.name}, with nothing laid out. Each point is one "
+            f"run of {rows[0]['steps']:,} steps from an empty bank, in which all three designs matched the model on "
+            "every clock. All-active reads every module in use on every step. Paper reads one policy and compares "
+            "every module. Ours also skips modules that dropped out and rules already compared. The saving depends "
+            "on what a read costs, so there are two kinds of RAM: the multiplexer tree that synthesis infers, which "
+            f"the tables use unless they say otherwise, and a cheaper one-hot read path. {self._technology.credit}"
+        )
+        data = Section("Data", [Download("power-study.csv", _csv(rows))])
+        write_page(path, "What selecting one module saves", summary, [*self.sections(), data], self._headlines())
+
+    def _headlines(self) -> dict[str, str]:
+        learner = self._learners[0]
+        return {
+            f"all-active ÷ ours: {learner}, {modules} modules, {read_path} RAMs": (
+                f"{saving(self._study[learner, Case(modules), read_path].estimates):.1f}×"
+            )
+            for read_path in self._read_paths
+            for modules in (8, 32)
+        }
+
+    def sections(self) -> list[Section]:
+        sweeps = [
+            Section(_TITLES[field], [_NOTES[field], self._energy_plot(field), self._sweep_table(field)])
+            for field in SWEEPS
+        ]
+        leakage = (
+            "Every module leaks, selected or not, and the clock is stopped between steps. "
+            "The slower the steps, the less selection saves. 8 modules, six 5×5 mazes, period 300."
+        )
+        mmrl = (
+            f"A lower bound: only MMRL's counted reads and writes of {MMRL_WORD_BITS}-bit words, each at the price of "
+            "a random access to the same kind of RAM. Its arithmetic, clock and control are left out. "
+            "The figures for our learners are for the whole core."
+        )
+        return [
+            *sweeps,
+            Section("Area", [self._area_plot()]),
+            Section("Total energy at a robot's step rate", [leakage, self._rate_plot(), self._rate_table()]),
+            Section("MMRL", [mmrl, self._mmrl_table()]),
+        ]
+
+    def _points(self, learner: str, field: str, read_path: str | None = None) -> list[Point]:
+        return [self._study[learner, case, read_path or self._read_paths[0]] for case in SWEEPS[field]]
+
+    def _energy_plot(self, field: str) -> Plot:
+        def curve(learner: str, read_path: str, activation: Activation) -> list[float]:
+            return [point.estimates[activation].pj_per_step for point in self._points(learner, field, read_path)]
+
+        xs = [getattr(case, field) for case in SWEEPS[field]]
+        return self._plot(xs, _AXES[field], "dynamic pJ per step", curve, f"Dynamic energy against {_AXES[field]}.")
+
+    def _rate_plot(self) -> Plot:
+        def curve(learner: str, read_path: str, activation: Activation) -> list[float]:
+            return [
+                self._study[learner, Case(), read_path].estimates[activation].total_pj(rate) for rate in _STEP_RATES
+            ]
+
+        return self._plot(_STEP_RATES, "steps a second", "pJ per step, with leakage", curve, "Total energy.")
+
+    def _area_plot(self) -> Plot:
+        drawing = new_figure()
+        for axes, field in zip(drawing.subplots(1, 2), ("modules", "side"), strict=True):
+            xs = [getattr(case, field) for case in SWEEPS[field]]
+            for learner, colour in zip(self._learners, ("C4", "C5"), strict=False):
+                areas = [point.estimates[Activation.OURS].area_um2 / 1e6 for point in self._points(learner, field)]
+                axes.plot(xs, areas, "o-", color=colour, label=learner)
+            _label(axes, xs, _AXES[field], "mm²")
+        axes.legend()
+        return Plot(drawing, "The area of our cells. The tables above compare it with all-active's.")
+
+    def _plot(
+        self, xs: Sequence[int], x: str, y: str, curve: Callable[[str, str, Activation], list[float]], caption: str
+    ) -> Plot:
+        drawing = new_figure(height=3.6)
+        panels = np.ravel(drawing.subplots(1, len(self._learners), sharey=True))
+        for axes, learner in zip(panels, self._learners, strict=True):
+            for colour, activation in enumerate(Activation):
+                for read_path in self._read_paths:
+                    style = {"color": f"C{colour}", "label": f"{activation.value}, {read_path} RAMs", "markersize": 4}
+                    axes.plot(xs, curve(learner, read_path, activation), "o" + _LINES[read_path], **style)
+            axes.set_title(learner)
+            _label(axes, xs, x, y if axes is panels[0] else "")
+        drawing.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
+        return Plot(drawing, caption)
+
+    def _sweep_table(self, field: str) -> Table:
+        rows = []
+        for learner in self._learners:
+            for case, point in zip(SWEEPS[field], self._points(learner, field), strict=True):
+                ours, all_active = point.estimates[Activation.OURS], point.estimates[Activation.ALL_ACTIVE]
+                rows.append(
+                    [
+                        learner,
+                        getattr(case, field),
+                        f"{point.totals.mean_modules_used:.1f}",
+                        *(figure(each.pj_per_step) for each in point.estimates.values()),
+                        *(f"{saving(self._study[learner, case, path].estimates):.2f}" for path in self._read_paths),
+                        figure(point.totals.per_goal(ours.pj_per_step)),
+                        figure(ours.area_um2 / 1e6),
+                        f"{ours.area_um2 / all_active.area_um2 - 1:+.2%}",
+                    ]
+                )
+        ratios = [f"ratio, {path}" for path in self._read_paths]
+        energies = [f"{name}, pJ" for name in NAMES]
+        return Table(["Learner", field, "in use", *energies, *ratios, "pJ/goal", "mm²", "over all-active"], rows)
+
+    def _rate_table(self) -> Table:
+        def row(learner: str, rate: int, estimates: Sequence[Estimate]) -> list[str]:
+            totals = [each.total_pj(rate) for each in estimates]
+            leaked = estimates[0].leakage_pj(rate) / totals[0]
+            return [learner, f"{rate:,}", *map(figure, totals), f"{totals[-1] / totals[0]:.2f}", f"{leaked:.0%}"]
+
+        rows = [
+            row(learner, rate, list(self._study[learner, Case(), self._read_paths[0]].estimates.values()))
+            for learner in self._learners
+            for rate in _STEP_RATES
+        ]
+        return Table(["Learner", "steps/s", *(f"{name}, pJ" for name in NAMES), "ratio", "leakage in ours"], rows)
+
+    def _mmrl_table(self) -> Table:
+        rows = []
+        for read_path in self._read_paths:
+            for case in SWEEPS["modules"]:
+                points = [self._study[learner, case, read_path] for learner in self._learners]
+                ours = [figure(point.estimates[Activation.OURS].pj_per_step) for point in points]
+                rows.append([read_path, case.modules, figure(points[0].mmrl_pj), *ours])
+        return Table(["RAMs", "modules", "MMRL's accesses, pJ", *(f"{name}, pJ" for name in self._learners)], rows)
+
+
+def _label(axes: Any, xs: Sequence[int], x: str, y: str) -> None:
+    axes.set(xscale="log", yscale="log", xlabel=x, ylabel=y)
+    axes.set_xticks(xs, [f"{value:,}" for value in xs])
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.yaxis.set_major_formatter("{x:,g}")
+    axes.yaxis.set_minor_locator(NullLocator())
+    axes.grid(alpha=0.3)
