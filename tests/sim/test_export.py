@@ -46,3 +46,8 @@ def test_the_default_core_is_small_and_its_memories_are_block_rams():
     used = synthesize(core_verilog(Config(32, 4, 8)), "marcopolo_core", "ice40").resources()
     assert used.block_rams == 2 * 8 + 6
     assert used.luts <= 1200
+
+
+@pytest.mark.parametrize("learner", ["observer", "planner"])
+def test_every_net_of_the_source_has_its_name_in_the_export(learner):
+    assert not re.search(r"\bsignal(_\d+)?\b", core_verilog(Config(5, 3, 3, learner)))

@@ -72,7 +72,8 @@ class Core(Component):
         """Show `reply` while `act_valid`, and count it when it is taken. `kind` is the admitted request's."""
         for name, value in reply.items():
             m.d.comb += getattr(self, f"act_{name}").eq(gated(value, self.act_valid))
-        taken, cleared = Signal(), Signal()
+        taken = Signal()
+        cleared = Signal()
         m.d.comb += [taken.eq(self.act_valid & self.act_ready), cleared.eq(taken & (kind == Kind.CLEAR))]
         for name, event in ("steps", is_step(kind)), ("goals", kind == Kind.GOAL), ("changes", reply["changed"]):
             m.submodules[f"{name}_counter"] = counter = ResetInserter(cleared)(Counter())

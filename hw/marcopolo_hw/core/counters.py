@@ -16,7 +16,8 @@ class Counter(Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        low, high = Signal(_LOW_BITS), Signal(COUNTER_BITS - _LOW_BITS)
+        low = Signal(_LOW_BITS)
+        high = Signal(COUNTER_BITS - _LOW_BITS)
         m.d.comb += [self.total[:_LOW_BITS].eq(low), self.total[_LOW_BITS:].eq(high)]
         with m.If(self.count):
             m.d.sync += low.eq(low + 1)

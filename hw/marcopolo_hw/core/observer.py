@@ -206,7 +206,8 @@ class ObserverCore(ModularCore):
         entry = Signal.like(observed, name="module_entry")
         consulted = Mux(held.kind == Kind.READ, self.read_out, self.selector.selected)
         m.d.comb += entry.eq(one_hot_mux(consulted, self.policies.words))
-        action, source = Signal.like(self.act_action, name="action"), Signal(2)
+        action = Signal.like(self.act_action)
+        source = Signal(2)
         with m.If(wants_action(held.kind)):
             with m.If(entry[0]):
                 m.d.comb += [source.eq(Source.MODULE), action.eq(entry[1:])]

@@ -64,7 +64,8 @@ class PlannerCore(ModularCore):
 
     def _sequence(self, m: Module) -> None:
         held, environment, search, shortlist = self.held, self.environment, self.search, self.shortlist
-        just_compared, action_ready = Signal(), Signal()
+        just_compared = Signal()
+        action_ready = Signal()
         m.d.sync += just_compared.eq(self.recording & self.comparators.compare)
         m.d.comb += action_ready.eq(
             ~wants_action(held.kind) | self.searched | (self.cache.serves & ~self.budget.due & search.route.value[0])
@@ -273,7 +274,8 @@ class PlannerCore(ModularCore):
 
     def _reply(self, m: Module) -> None:
         held, search, shortlist = self.held, self.search, self.shortlist
-        action, source = Signal.like(self.act_action, name="action"), Signal(2)
+        action = Signal.like(self.act_action)
+        source = Signal(2)
         with m.If(wants_action(held.kind)):
             with m.If(self.cache.cached):
                 m.d.comb += source.eq(Mux(shortlist.guide.any(), Source.MODULE, Source.OBSERVER))

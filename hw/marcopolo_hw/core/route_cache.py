@@ -34,7 +34,8 @@ class RouteCache(Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        from_start, found_before = Signal(), Signal()
+        from_start = Signal()
+        found_before = Signal()
         found = self.aim != Aim.NOTHING
         cut_short = self.cached & (self.aim == Aim.TEST) & self.trial_starts
         m.d.comb += [

@@ -74,7 +74,8 @@ class RouteSearch(Component):
 
     def _sequence(self, m: Module) -> None:
         tree, route, action_bits = self.tree, self.route, self._config.action_bits
-        action, hop = Signal(action_bits, name="next_action"), Signal.like(self._target)
+        action = Signal(action_bits, name="next_action")
+        hop = Signal.like(self._target)
         tracing = Signal()
         m.d.comb += [
             self.rule.eq(Cat(action, tree.next_key)),
@@ -141,7 +142,9 @@ class RouteSearch(Component):
             m.d.sync += [self._best.eq(worth), self.aim.eq(aim), self._target.eq(Cat(actions[1], state))]
 
         # The tree cannot be probed for the state that it is gaining in this clock, and need not be.
-        reached, moved, probed = Signal.like(state, name="reached"), Signal(), Signal(name="tree_was_read")
+        reached = Signal.like(state)
+        moved = Signal()
+        probed = Signal(name="tree_was_read")
         moves = probing & (transition[:OUTCOME_BITS] == Outcome.MOVE)
         probe = moves & ~(moved & (transition[OUTCOME_BITS:] == reached))
         m.d.comb += [tree.read.eq(probe), tree.read_key.eq(transition[OUTCOME_BITS:])]
@@ -156,7 +159,8 @@ class RouteSearch(Component):
         ]
 
     def _appraise(self, m: Module, state: Value, transition: Value, stale: Value) -> tuple[Signal, Signal]:
-        worth, aim = Signal(2), Signal(2, name="rule_aim", init=Aim.TEST)
+        worth = Signal(2)
+        aim = Signal(2, name="rule_aim", init=Aim.TEST)
         with m.If(self.retesting):
             wanted = ~is_known(transition) | (stale & is_obstacle(state, transition))
             m.d.comb += worth.eq(Mux(wanted, _BEST, _WORTHLESS))
