@@ -1,0 +1,85 @@
+"""The stand-alone demo: the core in mazes on the same chip."""
+
+from typing import Any
+
+from amaranth import Array, Cat, Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import Out
+
+from marcopolo.config import Config
+from marcopolo.encodings import OUTCOME_BITS, Kind, Source
+from marcopolo_hw.boards.display import DISPLAY, LEDS
+from marcopolo_hw.boards.maze_table import MazeTable
+from marcopolo_hw.boards.metronome import Metronome
+from marcopolo_hw.bus.register_map import setting_registers
+from marcopolo_hw.core.build import build_core
+
+
+class Demo(wiring.Component):
+    """Takes a step at most every `pace` clocks. `display` holds the step on the clock that `stepped` is high.
+
+    LED 0 toggles at each goal, LED 1 at each change that the core detects, and the rest show the R vector.
+    """
+
+    leds: Out(LEDS)
+    display: Out(DISPLAY.size)
+    stepped: Out(1)
+
+    def __init__(self, config: Config, mazes: MazeTable, *, seed: int, pace: int) -> None:
+        super().__init__()
+        self.config, self.mazes, self.seed, self.pace = config, mazes, seed, pace
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        mazes = self.mazes
+        m.submodules.core = core = build_core(self.config)
+        m.submodules.metronome = metronome = Metronome(self.pace)
+        maze, turn_steps = Signal(range(max(2, len(mazes.starts)))), Signal(range(max(2, mazes.period)))
+        state, action, kind = Signal(mazes.state_bits), Signal.like(core.act_action), Signal(OUTCOME_BITS)
+        agreeing = Signal.like(core.act_agreeing)
+
+        rules = 1 << len(state) + len(action)
+        tables = [[word for row in table for word in row] for table in mazes.transitions]
+        words = [word for table in tables for word in table + [0] * (rules - len(table))]
+        m.submodules.rom = rom = Memory(shape=len(state) + OUTCOME_BITS, depth=len(words), init=words)
+        transition = rom.read_port()
+        outcome, reached = transition.data[:OUTCOME_BITS], transition.data[OUTCOME_BITS:]
+
+        shown = DISPLAY(self.display)
+        m.d.comb += [
+            transition.addr.eq(Cat(action, state, maze)),
+            *(core.obs_kind.eq(kind), core.obs_state.eq(state), core.obs_action.eq(action)),
+            *(core.act_ready.eq(1), core.seed.eq(self.seed)),
+            *(getattr(core, name).eq(each.initial) for name, each in setting_registers(self.config.learner).items()),
+            *(shown.state.eq(state), shown.action.eq(action), shown.kind.eq(outcome)),
+            metronome.beat.eq(self.stepped),
+            self.leds.eq(Cat(core.goals[0], core.changes[0], agreeing)),
+        ]
+
+        with m.FSM():
+            with m.State("START"):
+                m.d.sync += [state.eq(Array(mazes.starts)[maze]), kind.eq(Kind.START)]
+                m.next = "OBSERVE"
+            with m.State("OBSERVE"):
+                m.d.comb += core.obs_valid.eq(1)
+                with m.If(core.obs_ready):
+                    m.next = "LISTEN"
+            with m.State("LISTEN"):
+                with m.If(core.act_valid):
+                    m.d.sync += [action.eq(core.act_action), agreeing.eq(core.act_agreeing)]
+                    with m.If(core.act_source == Source.NONE):
+                        m.next = "START"
+                    with m.Else():
+                        m.next = "LOOK_UP"
+            with m.State("LOOK_UP"):
+                with m.If(metronome.due):
+                    m.next = "MOVE"
+            with m.State("MOVE"):
+                m.d.comb += self.stepped.eq(1)
+                # An outcome has the number of its kind of observation.
+                m.d.sync += [state.eq(reached), kind.eq(outcome), turn_steps.eq(turn_steps + 1)]
+                with m.If(turn_steps == mazes.period - 1):
+                    m.d.sync += [turn_steps.eq(0), maze.eq(Mux(maze == len(mazes.starts) - 1, 0, maze + 1))]
+                m.next = "OBSERVE"
+        return m
