@@ -48,7 +48,7 @@ def to_verilog(component: Any, name: str, *, description: str = "", initial_valu
         key=[_SCRIPT, yosys.version],
     )
     body = (folder / "design.v").read_text(encoding="utf-8").split("\n", 1)[1].strip()
-    ports = _flat_ports(component)
+    ports = flat_ports(component)
     if name in ports:
         raise InputError(f"the module cannot be called {name}, which is one of its ports")
     opening = [
@@ -92,8 +92,9 @@ def instantiation(name: str, ports: dict[str, tuple[str, int]]) -> str:
     return "\n".join([*lines, ");"])
 
 
-def _flat_ports(component: Any) -> dict[str, tuple[str, int]]:
-    ports = {"clk": ("input", 1), "rst": ("input", 1)}
+def flat_ports(component: Any) -> dict[str, tuple[str, int]]:
+    """Each port's direction and width, the clock and the reset first. An AXI component declares those two itself."""
+    ports = {} if "s_axi_aclk" in component.signature.members else {"clk": ("input", 1), "rst": ("input", 1)}
     for path, member, value in component.signature.flatten(component):
         ports["_".join(map(str, path))] = ("input" if member.flow.name == "In" else "output", len(Value.cast(value)))
     return ports

@@ -9,6 +9,8 @@ import click
 
 from marcopolo.config import MAX_SEED, MAX_STEPS, MODULAR_LEARNERS, Config, require_circuit_size
 from marcopolo.errors import InputError
+from marcopolo_hw.bus import BUSES
+from marcopolo_hw.bus.frames import DEFAULT_BAUD
 
 Decorator = Callable[[Any], Any]
 
@@ -72,6 +74,11 @@ learner = click.option("--learner", default="observer", metavar="NAME", help="A 
 circuit_learner = click.option("--learner", type=click.Choice(MODULAR_LEARNERS), default="observer")
 settings = click.option(
     "--set", "settings", multiple=True, metavar="KEY=VALUE", callback=parse_settings, help="A setting of the learner."
+)
+bus = click.option("--bus", type=click.Choice(BUSES), default="stream", help="How the core is reached.")
+baud = click.option("--baud", type=int, default=DEFAULT_BAUD, help="The rate of the serial line.")
+port = _together(
+    click.option("--port", metavar="DEVICE", help="The serial port of a board with the uart design."), baud
 )
 size = _together(
     click.option("--states", type=int, help="[default: the world's, or 32]"),

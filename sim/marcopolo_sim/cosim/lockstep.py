@@ -52,11 +52,18 @@ def cocotb_lockstep(
 ) -> LockstepResult:
     """Compare `design`, by default the exported core, with the model. Stops at the first mismatch."""
     job.model.require_circuit()
+    chosen = design or core_design(job.model.config)
+    return run_bench(f"{__package__}.bench", job, chosen, simulator=simulator, seed=job.seed, wave=wave)
+
+
+def run_bench(
+    bench: str, job: object, design: Design, *, simulator: str, seed: int, wave: Path | None
+) -> LockstepResult:
+    """Run a cocotb module that reads `JOB_FILE` and writes `RESULT_FILE`."""
     with TemporaryDirectory(prefix="marcopolo-") as scratch:
         folder = Path(scratch)
         (folder / JOB_FILE).write_bytes(pickle.dumps(job))
-        chosen = design or core_design(job.model.config)
-        run_cocotb(chosen, f"{__package__}.bench", folder, simulator=simulator, seed=job.seed, waves=bool(wave))
+        run_cocotb(design, bench, folder, simulator=simulator, seed=seed, waves=bool(wave))
         if wave:
             with atomic_path(wave) as target:
                 shutil.copyfile(folder / WAVE_FILE, target)

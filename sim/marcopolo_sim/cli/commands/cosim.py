@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from marcopolo.config import MAX_STEPS
 from marcopolo.errors import InputError
 from marcopolo_sim.cli import options
 from marcopolo_sim.cli.output import finish
@@ -18,7 +19,10 @@ from marcopolo_sim.cli.output import finish
 @options.settings
 @options.size
 @options.period(100)
-@options.steps(20_000)
+@click.option(
+    "--steps", type=click.IntRange(1, MAX_STEPS), help="Actions to take.  [default: 20000, or 1000 over a bus]"
+)
+@options.bus
 @options.seed
 @click.option(
     "--noise",
@@ -44,7 +48,8 @@ def command(
     actions: int | None,
     modules: int | None,
     period: int,
-    steps: int,
+    steps: int | None,
+    bus: str,
     seed: int,
     noise: str,
     simulator: str,
@@ -55,6 +60,7 @@ def command(
     """Compare the circuit with the model on every clock, under cocotb.
 
     With no mazes, the world is a set of random graphs that drives the core into its corners.
+    Over a bus, each reply is compared; the modules are then read out, and loaded again after a reset.
     """
     from marcopolo.worlds.maze import switching_mazes
     from marcopolo_sim.cli.learners import build_learner
@@ -69,9 +75,15 @@ def command(
     world = switching_mazes(mazes, period) if mazes else None
     config = options.circuit_config(learner, states, actions, modules, world)
     model = require_model(build_learner(learner, config.states, config.actions, modules, seed, settings))
+    steps = steps or (20_000 if bus == "stream" else 1000)
     job = Job(model, world or random_world(model.config, period, seed), steps, Noise[noise.upper()], seed)
-    design = core_design(model.config, _exported_text(verilog, model.config) if verilog else None)
-    result = cocotb_lockstep(job, design=design, simulator=simulator, wave=wave)
+    exported = _exported_text(verilog, model.config, bus) if verilog else None
+    if bus == "stream":
+        result = cocotb_lockstep(job, design=core_design(model.config, exported), simulator=simulator, wave=wave)
+    else:
+        from marcopolo_sim.buses.lockstep import bus_lockstep
+
+        result = bus_lockstep(job, bus, verilog=exported, simulator=simulator, wave=wave)
 
     figures = {
         "steps": steps,
@@ -86,11 +98,11 @@ def command(
     finish({**figures, **result.events}, as_json)
 
 
-def _exported_text(path: Path, config: Any) -> str:
-    from marcopolo_sim.export import DEFAULT_TOP, core_description
+def _exported_text(path: Path, config: Any, bus: str) -> str:
+    from marcopolo_sim.buses.design import default_top, describe
 
     text = path.read_text(encoding="utf-8-sig", errors="replace")
-    wanted = f"// {DEFAULT_TOP}: {core_description(config)}"
+    wanted = f"// {default_top(bus)}: {describe(config, bus)}"
     if wanted not in text.splitlines():
         raise InputError(f"{path} is not an export of this size: it lacks the line {wanted!r}")
     return text

@@ -1,0 +1,207 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "marcopolo.h"
+
+#include <stddef.h>
+
+#ifndef MARCOPOLO_CUSTOM_IO
+#define marcopolo_io_read(address) (*(volatile uint32_t *)(address))
+#define marcopolo_io_write(address, value) (*(volatile uint32_t *)(address) = (value))
+#endif
+
+#define READ(core, name) marcopolo_io_read((core)->base + MARCOPOLO_##name##_OFFSET)
+#define WRITE(core, name, value) marcopolo_io_write((core)->base + MARCOPOLO_##name##_OFFSET, (value))
+#define FIELD(word, name) (((word) & MARCOPOLO_##name##_MASK) >> MARCOPOLO_##name##_SHIFT)
+#define PLACE(value, name) ((uint32_t)(value) << MARCOPOLO_##name##_SHIFT)
+
+/* A read takes at least one of the core's clocks, and a request may have to wait out the sweep after reset. */
+#define WORST_CASE_READS (2 * MARCOPOLO_WORST_LATENCY + 8)
+
+static bool is_busy(const marcopolo_core *core)
+{
+    return core->waiting && (READ(core, REPLY) & MARCOPOLO_REPLY_BUSY_MASK);
+}
+
+/* Fetch the reply, reading REPLY at most `reads` times. */
+static inline marcopolo_result fetch(marcopolo_core *core, uint32_t reads, uint32_t *action)
+{
+    uint32_t reply;
+    while ((reply = READ(core, REPLY)) & MARCOPOLO_REPLY_BUSY_MASK) {
+        if (reads-- <= 1) {
+            core->waiting = true;
+            return MARCOPOLO_ERROR_TIMEOUT;
+        }
+    }
+    core->waiting = false;
+    if (reply & MARCOPOLO_REPLY_ERROR_MASK)
+        return (marcopolo_result)FIELD(reply, REPLY_ERROR);
+    if (action)
+        *action = (reply & MARCOPOLO_REPLY_SOURCE_MASK) ? FIELD(reply, REPLY_ACTION) : MARCOPOLO_NO_ACTION;
+    return MARCOPOLO_OK;
+}
+
+static uint32_t request_word(marcopolo_kind kind, uint32_t state, uint32_t action)
+{
+    return PLACE(kind, REQUEST_KIND) | PLACE(state, REQUEST_STATE) | PLACE(action, REQUEST_ACTION);
+}
+
+static marcopolo_result command(marcopolo_core *core, uint32_t request)
+{
+    if (is_busy(core))
+        return MARCOPOLO_ERROR_BUSY;
+    WRITE(core, REQUEST, request);
+    return fetch(core, core->patience, NULL);
+}
+
+static inline marcopolo_result send(const marcopolo_core *core, marcopolo_kind kind, uint32_t state, uint32_t taken)
+{
+    if (kind == MARCOPOLO_KIND_START || kind == MARCOPOLO_KIND_HERE)
+        taken = 0;
+    /* Checked here as well as in the core, because a number too large for its field would spill into the next. */
+    if ((uint32_t)kind > MARCOPOLO_KIND_HERE || state >= MARCOPOLO_STATES || taken >= MARCOPOLO_ACTIONS)
+        return MARCOPOLO_ERROR_RANGE;
+    if (is_busy(core))
+        return MARCOPOLO_ERROR_BUSY;
+    WRITE(core, REQUEST, request_word(kind, state, taken));
+    return MARCOPOLO_OK;
+}
+
+marcopolo_result marcopolo_open(marcopolo_core *core, uintptr_t base)
+{
+    uint32_t version;
+    core->base = base;
+    core->patience = WORST_CASE_READS;
+    core->waiting = false;
+    if (READ(core, IDENTITY) != MARCOPOLO_IDENTITY_WORD)
+        return MARCOPOLO_ERROR_ABSENT;
+    version = READ(core, VERSION);
+    if (FIELD(version, VERSION_MAP) != FIELD(MARCOPOLO_VERSION_WORD, VERSION_MAP))
+        return MARCOPOLO_ERROR_VERSION;
+    if (version != MARCOPOLO_VERSION_WORD || READ(core, SIZE) != MARCOPOLO_SIZE_WORD)
+        return MARCOPOLO_ERROR_SIZE;
+    /* A refusal that an earlier program left behind is no fault of this one. */
+    return fetch(core, core->patience, NULL) == MARCOPOLO_ERROR_TIMEOUT ? MARCOPOLO_ERROR_TIMEOUT : MARCOPOLO_OK;
+}
+
+marcopolo_result marcopolo_clear(marcopolo_core *core, uint32_t seed)
+{
+    if (is_busy(core))
+        return MARCOPOLO_ERROR_BUSY;
+    WRITE(core, SEED, seed);
+    return command(core, request_word(MARCOPOLO_KIND_CLEAR, 0, 0));
+}
+
+marcopolo_result marcopolo_observe(marcopolo_core *core, marcopolo_kind kind, uint32_t state, uint32_t taken,
+                                   uint32_t *action)
+{
+    marcopolo_result result = send(core, kind, state, taken);
+    return result ? result : fetch(core, core->patience, action);
+}
+
+marcopolo_result marcopolo_send(marcopolo_core *core, marcopolo_kind kind, uint32_t state, uint32_t taken)
+{
+    marcopolo_result result = send(core, kind, state, taken);
+    if (!result)
+        core->waiting = true;
+    return result;
+}
+
+marcopolo_result marcopolo_poll(marcopolo_core *core, uint32_t *action)
+{
+    marcopolo_result result = core->waiting ? fetch(core, 1, action) : MARCOPOLO_ERROR_ORDER;
+    return result == MARCOPOLO_ERROR_TIMEOUT ? MARCOPOLO_ERROR_BUSY : result;
+}
+
+marcopolo_result marcopolo_commit(marcopolo_core *core)
+{
+    return command(core, request_word(MARCOPOLO_KIND_COMMIT, 0, 0));
+}
+
+marcopolo_result marcopolo_configure(marcopolo_core *core, marcopolo_setting setting, uint32_t value)
+{
+    static const uint32_t largest[MARCOPOLO_SETTINGS] = MARCOPOLO_LARGEST_SETTINGS;
+    if ((uint32_t)setting >= MARCOPOLO_SETTINGS || value > largest[setting])
+        return MARCOPOLO_ERROR_RANGE;
+    if (is_busy(core))
+        return MARCOPOLO_ERROR_BUSY;
+    marcopolo_io_write(core->base + MARCOPOLO_FIRST_SETTING_OFFSET + sizeof value * (uint32_t)setting, value);
+    return MARCOPOLO_OK;
+}
+
+marcopolo_result marcopolo_get_status(const marcopolo_core *core, marcopolo_status *status)
+{
+    uint32_t reply = READ(core, REPLY);
+    if (reply & MARCOPOLO_REPLY_BUSY_MASK)
+        return MARCOPOLO_ERROR_BUSY;
+    status->agreeing = READ(core, AGREEING);
+    status->selected = FIELD(reply, REPLY_MODULE);
+    status->used = FIELD(reply, REPLY_USED);
+    status->steps = READ(core, STEPS);
+    status->goals = READ(core, GOALS);
+    status->changes = READ(core, CHANGES);
+    status->source = (marcopolo_source)FIELD(reply, REPLY_SOURCE);
+    status->stored = (marcopolo_stored)FIELD(reply, REPLY_STORED);
+    status->changed = FIELD(reply, REPLY_CHANGED);
+    return MARCOPOLO_OK;
+}
+
+marcopolo_result marcopolo_read_module(marcopolo_core *core, uint32_t module, marcopolo_module *contents)
+{
+    if (module >= MARCOPOLO_MODULES)
+        return MARCOPOLO_ERROR_RANGE;
+    for (uint32_t state = 0; state < MARCOPOLO_STATES; state++) {
+        for (uint32_t action = 0; action < MARCOPOLO_ACTIONS; action++) {
+            uint32_t request = request_word(MARCOPOLO_KIND_READ, state, action) | PLACE(module, REQUEST_MODULE);
+            marcopolo_result result = command(core, request);
+            if (result)
+                return result;
+            contents->words[state][action] = (uint16_t)READ(core, READ_DATA);
+        }
+    }
+    return MARCOPOLO_OK;
+}
+
+static bool is_sound(const marcopolo_module *contents)
+{
+    for (uint32_t state = 0; state < MARCOPOLO_STATES; state++) {
+        for (uint32_t action = 0; action < MARCOPOLO_ACTIONS; action++) {
+            uint32_t word = contents->words[state][action], transition = word >> 1;
+            uint32_t outcome = transition % (1u << MARCOPOLO_OUTCOME_BITS);
+            uint32_t next_state = transition >> MARCOPOLO_OUTCOME_BITS;
+            if (word && (outcome == MARCOPOLO_OUTCOME_UNKNOWN || next_state >= MARCOPOLO_STATES))
+                return false;
+        }
+    }
+    return true;
+}
+
+marcopolo_result marcopolo_load_module(marcopolo_core *core, const marcopolo_module *contents)
+{
+    marcopolo_result result;
+    if (!is_sound(contents))
+        return MARCOPOLO_ERROR_RANGE;
+    result = command(core, request_word(MARCOPOLO_KIND_NEW_MODULE, 0, 0));
+    for (uint32_t state = 0; state < MARCOPOLO_STATES && !result; state++) {
+        for (uint32_t action = 0; action < MARCOPOLO_ACTIONS && !result; action++) {
+            if (contents->words[state][action]) {
+                WRITE(core, WRITE_DATA, contents->words[state][action]);
+                result = command(core, request_word(MARCOPOLO_KIND_WRITE, state, action));
+            }
+        }
+    }
+    return result;
+}
+
+marcopolo_result marcopolo_enable_interrupts(const marcopolo_core *core, uint32_t events)
+{
+    if (events & ~MARCOPOLO_IRQ_ENABLE_MASK)
+        return MARCOPOLO_ERROR_RANGE;
+    WRITE(core, IRQ_ENABLE, events);
+    return MARCOPOLO_OK;
+}
+
+uint32_t marcopolo_take_interrupts(const marcopolo_core *core)
+{
+    uint32_t events = READ(core, IRQ_PENDING);
+    WRITE(core, IRQ_PENDING, events);
+    return events;
+}

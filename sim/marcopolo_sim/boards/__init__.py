@@ -1,0 +1,1 @@
+"""Firmware and bitstreams for the designs that run on boards."""

@@ -1,0 +1,58 @@
+"""The three designs that run on a board, ready to build or to simulate."""
+
+from dataclasses import dataclass, field
+from importlib.resources import files
+
+from amaranth.lib import wiring
+
+from marcopolo.config import Config
+from marcopolo.encodings import OUTCOME_BITS
+from marcopolo.errors import InputError, require_int
+from marcopolo.worlds.world import World
+from marcopolo_hw.boards.demo import Demo
+from marcopolo_hw.boards.maze_table import MazeTable
+from marcopolo_hw.boards.soc import Soc
+from marcopolo_hw.bus.build import build_top
+from marcopolo_sim.boards.firmware import demo_program
+from marcopolo_sim.toolchain import require_extra
+
+MAX_RULES_ON_CHIP = 1 << 16
+
+
+@dataclass(frozen=True)
+class Design:
+    """`verilog` holds the sources, by file name, of what the component instantiates."""
+
+    component: wiring.Component
+    verilog: dict[str, str] = field(default_factory=dict)
+
+
+def uart_design(config: Config, divisor: int) -> Design:
+    return Design(build_top(config, "uart", divisor=divisor))
+
+
+def demo_design(config: Config, world: World, seed: int, *, pace: int) -> Design:
+    return Design(Demo(config, maze_table(world), seed=seed, pace=pace))
+
+
+def soc_design(config: Config, world: World, seed: int, *, pace: int, divisor: int) -> Design:
+    require_extra("pythondata-cpu-picorv32", "firmware")
+    cpu = (files("pythondata_cpu_picorv32") / "verilog" / "picorv32.v").read_text(encoding="utf-8")
+    program = demo_program(config, maze_table(world), seed)
+    return Design(Soc(config, program, divisor=divisor, pace=pace), {"picorv32.v": cpu})
+
+
+def maze_table(world: World) -> MazeTable:
+    """A world of mazes as the numbers that go on the chip."""
+    mazes = [world.phases[turn] for turn in world.order]
+    rules = world.states * world.actions
+    if world.trial_limit or any(len(maze.branches) != rules or maze.start.max() < 1 for maze in mazes):
+        raise InputError("a world on the chip must be deterministic, with one start and no limit on a trial")
+    if len(mazes) * rules > MAX_RULES_ON_CHIP:
+        raise InputError(f"{len(mazes)} mazes of {rules:,} rules are past the {MAX_RULES_ON_CHIP:,} that a demo holds")
+    words = [maze.branches["next_state"] << OUTCOME_BITS | maze.branches["kind"] for maze in mazes]
+    return MazeTable(
+        [table.reshape(world.states, world.actions).tolist() for table in words],
+        [int(maze.start.argmax()) for maze in mazes],
+        require_int("a demo's period", world.period, 1, (1 << 32) - 1),
+    )

@@ -1,0 +1,10 @@
+"""A modular learner whose steps are plain requests."""
+
+from marcopolo.encodings import NO_ACTION, Kind
+from marcopolo.modular.interface import ModularLearner
+
+
+class RequestingLearner(ModularLearner):
+    def step(self, kind: int, state: int, taken: int, reward: float) -> int:
+        reply = self._command(Kind(kind), state, taken)
+        return reply.action if reply.source else NO_ACTION

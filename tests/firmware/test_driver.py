@@ -1,0 +1,266 @@
+"""The C driver, compiled for the host, on the Verilated Wishbone design."""
+
+import ctypes
+import re
+import struct
+from ctypes import CFUNCTYPE, POINTER, byref, c_bool, c_size_t, c_uint32
+from enum import IntEnum
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from marcopolo.config import MODULAR_LEARNERS, Config
+from marcopolo.encodings import NO_ACTION, Kind, Outcome, Source, Stored
+from marcopolo.learner import Learner
+from marcopolo.simulation import Simulation
+from marcopolo.worlds.generator import generate_mazes
+from marcopolo.worlds.maze import switching_mazes
+from marcopolo_hw.bus import register_map as reg
+from marcopolo_sim.boards.firmware import RV32I, WARNINGS, driver_sources, run_zig
+from marcopolo_sim.buses.design import bus_design
+from marcopolo_sim.buses.script import new_model
+from marcopolo_sim.toolchain import cached_build, find_tool
+from marcopolo_sim.verilated import Simulator
+
+BASE = 0x4000_0000
+Result = IntEnum("Result", "OK RANGE ORDER BANK BUSY TIMEOUT ABSENT VERSION SIZE", start=0)
+MAZES = generate_mazes(3, 3, 3, seed=4, family=1)
+both_learners = pytest.mark.parametrize("driver", MODULAR_LEARNERS, indirect=True)
+
+
+class Core(ctypes.Structure):
+    _fields_ = (("base", c_size_t), ("patience", c_uint32), ("waiting", c_bool))
+
+
+class Status(ctypes.Structure):
+    _words = "agreeing", "selected", "used", "steps", "goals", "changes", "source", "stored"
+    _fields_ = (*((name, c_uint32) for name in _words), ("changed", c_bool))
+
+
+def host_library(config):
+    compiler = find_tool("c++")
+    flags = [*WARNINGS, "-O1", "-fPIC", "-DMARCOPOLO_CUSTOM_IO"]
+
+    def build(folder):
+        compiler.run(*flags, "-std=c99", "-ffreestanding", "-c", "-x", "c", "marcopolo.c", cwd=folder)
+        compiler.run(*flags, "-shared", "-nostdlib", "host.cpp", "marcopolo.o", "-o", "driver.so", cwd=folder)
+
+    sources = {**driver_sources(config), "host.cpp": Path(__file__).with_name("host.cpp").read_text()}
+    return ctypes.CDLL(str(cached_build("host-driver", sources, build, key=[compiler.version, flags]) / "driver.so"))
+
+
+class Driver(Learner):
+    """`driver("name", ...)` calls `marcopolo_name(&core, ...)`. `overrides` replaces what some registers read as."""
+
+    def __init__(self, config):
+        super().__init__(config.states, config.actions)
+        self.config, self.library, self.core = config, host_library(config), Core()
+        self.simulator = Simulator(bus_design(config, "wishbone"))
+        self.accesses, self.overrides, self.bus_errors = [], {}, 0
+        self.hooks = {
+            "on_read": CFUNCTYPE(c_uint32, c_size_t)(self.access),
+            "on_write": CFUNCTYPE(None, c_size_t, c_uint32)(self.access),
+        }
+        for name, hook in self.hooks.items():
+            ctypes.c_void_p.in_dll(self.library, name).value = ctypes.cast(hook, ctypes.c_void_p).value
+        self.reset()
+
+    def __call__(self, name, *arguments):
+        return getattr(self.library, f"marcopolo_{name}")(byref(self.core), *arguments)
+
+    def clock(self, count, **inputs):
+        design = self.simulator.design
+        rows = self.simulator.clock(np.array([[inputs.get(name, 0) for name in design.inputs]] * count))
+        return dict(zip(design.outputs, rows[-1].tolist(), strict=True))
+
+    def reset(self):
+        self.clock(1, rst=1)
+        assert self.library.open_from_cpp(byref(self.core), c_size_t(BASE)) == Result.OK
+
+    def access(self, address, value=None):
+        index, writing = (address - BASE) // 4, value is not None
+        self.accesses.append(("write" if writing else "read", index))
+        ports = self.clock(2, wb_cyc_i=1, wb_stb_i=1, wb_sel_i=15, wb_adr_i=index, wb_we_i=writing, wb_dat_i=value or 0)
+        self.bus_errors += not ports["wb_ack_o"]
+        self.clock(2)
+        return None if writing else self.overrides.get(index, ports["wb_dat_o"])
+
+    def step(self, kind, state, taken, reward):
+        action = ctypes.c_int32()
+        assert self("observe", int(kind), int(state), int(taken), byref(action)) == Result.OK
+        return action.value
+
+    def status(self):
+        status = Status()
+        assert self("get_status", byref(status)) == Result.OK
+        return status
+
+    def module(self, number):
+        words = np.zeros((self.states, self.actions), np.uint16)
+        assert self("read_module", number, pointer(words)) == Result.OK
+        return words
+
+
+def pointer(words):
+    return words.ctypes.data_as(POINTER(ctypes.c_uint16))
+
+
+@pytest.fixture
+def driver(request):
+    driver = Driver(Config(9, 4, 3, getattr(request, "param", "observer")))
+    yield driver
+    assert driver.bus_errors == 0
+
+
+@both_learners
+def test_actions_status_and_modules_are_the_models(driver):
+    model, world = new_model(driver.config, 0xDEADBEEF), switching_mazes(MAZES, 100)
+    assert driver("clear", c_uint32(0xDEADBEEF)) == Result.OK
+    assert (Simulation(driver, world).trace(600) == Simulation(model, world).trace(600)).all()
+    assert driver("commit") == Result.OK
+    reply, status = model.commit(), driver.status()
+    assert model.status.used > 1
+    assert (status.selected, status.stored, status.source) == (reply.module, reply.stored, Source.NONE)
+    assert (status.agreeing, status.used, status.steps, status.goals, status.changes) == model.status[1:]
+    for number in range(status.used):
+        assert (driver.module(number) == model.read_module(number)).all()
+
+
+@both_learners
+def test_a_module_loaded_after_reset_knows_the_route_at_once(driver):
+    world = switching_mazes(MAZES[:1], 1000)
+    Simulation(driver, world).run(300)
+    assert driver("commit") == Result.OK
+    assert driver.status().stored == Stored.ADDED
+    words = driver.module(0)
+    driver.reset()
+    assert driver.status().used == 0
+    assert driver("load_module", pointer(words)) == Result.OK
+    assert (driver.module(0) == words).all()
+    assert Simulation(driver, world).run(MAZES[0].shortest_path).goals == 1
+
+
+def test_a_step_on_a_familiar_route_is_one_write_and_one_read(driver):
+    walk = Simulation(driver, switching_mazes(MAZES[:1], 1000))
+    while walk.trace(1)["kind"] != Kind.GOAL or driver.status().goals < 3:
+        pass
+    walk.run(1)
+    driver.accesses.clear()
+    walk.run(1)
+    assert driver.accesses == [("write", reg.REQUEST.index), ("read", reg.REPLY.index)]
+
+
+def test_the_status_reports_a_change(driver):
+    for state in 1, 2:
+        driver.observe(0, Kind.START)
+        driver.observe(state, action=0)
+        assert driver.status().changed == (state == 2)
+    assert driver.status().source == Source.RANDOM
+    assert driver.step(Kind.GOAL, 3, 0, 0) == NO_ACTION
+
+
+@pytest.mark.parametrize(
+    ("register", "word", "result"),
+    [
+        (reg.IDENTITY, 0xFFFF_FFFF, Result.ABSENT),
+        (reg.VERSION, reg.MAP_VERSION + 1, Result.VERSION),
+        (reg.VERSION, reg.VERSION.pack(map=reg.MAP_VERSION, learner=1), Result.SIZE),
+        (reg.SIZE, reg.SIZE.pack(states=9, actions=4, modules=4), Result.SIZE),
+        (reg.REPLY, reg.REPLY.pack(busy=1), Result.TIMEOUT),
+        (reg.REPLY, reg.REPLY.pack(error=1), Result.OK),
+    ],
+    ids=lambda value: getattr(value, "name", ""),
+)
+def test_open_names_what_is_wrong(driver, register, word, result):
+    driver.overrides[register.index] = word
+    assert driver("open", c_size_t(BASE)) == result
+
+
+def test_arguments_out_of_range_never_reach_the_bus(driver):
+    words = np.zeros((9, 4), np.uint16)
+    driver.accesses.clear()
+    for kind, state, taken in (
+        (Kind.CLEAR, 0, 0),
+        (16, 0, 0),
+        (-1, 0, 0),
+        (0, 9, 0),
+        (0, 1 << 16, 0),
+        (1, 0, 4),
+        (1, 0, 16),
+    ):
+        assert driver("observe", int(kind), state, taken, None) == Result.RANGE
+        assert driver("send", int(kind), state, taken) == Result.RANGE
+    assert driver("configure", 0, 2) == driver("configure", 1, 0) == driver("configure", -1, 0) == Result.RANGE
+    assert driver("read_module", 256, pointer(words)) == driver("enable_interrupts", 16) == Result.RANGE
+    for words[8, 3] in 1, 1 << 3, (9 << 2 | Outcome.MOVE) << 1:
+        assert driver("load_module", pointer(words)) == Result.RANGE
+    assert not driver.accesses
+
+
+def test_the_cores_refusals_are_error_codes(driver):
+    words, action = np.zeros((9, 4), np.uint16), c_uint32(77)
+    assert driver("observe", int(Kind.MOVE), 0, 0, byref(action)) == driver("poll", byref(action)) == Result.ORDER
+    assert action.value == 77
+    assert driver("read_module", 0, pointer(words)) == Result.RANGE
+    assert driver("configure", 0, 1) == Result.OK
+    assert driver("commit") == driver("load_module", pointer(words)) == Result.BANK
+    assert driver("configure", 0, 0) == Result.OK
+    assert [driver("load_module", pointer(words)) for _ in range(4)] == [Result.OK] * 3 + [Result.BANK]
+
+
+def test_after_a_time_out_nothing_is_sent_until_the_reply_has_come(driver):
+    driver.clock(100)
+    driver.core.patience, words = 1, np.zeros((9, 4), np.uint16)
+    calls = {
+        "observe": (0, 0, 0, None),
+        "send": (0, 0, 0),
+        "poll": (None,),
+        "clear": (0,),
+        "commit": (),
+        "configure": (0, 1),
+        "get_status": (byref(Status()),),
+        "read_module": (0, pointer(words)),
+        "load_module": (pointer(words),),
+    }
+    for name, arguments in calls.items():
+        assert driver("clear", 0) == Result.TIMEOUT
+        assert driver(name, *arguments) == Result.BUSY, name
+        driver.clock(100)
+        assert driver("poll", None) == Result.OK
+
+
+def test_send_and_poll_with_an_interrupt(driver):
+    model, action, done = new_model(driver.config), c_uint32(), reg.IRQ_ENABLE.pack(done=1)
+    model.observe(5, Kind.START)
+    assert driver("enable_interrupts", done) == Result.OK
+    assert driver("send", int(Kind.START), 5, -1) == Result.OK
+    assert not driver.clock(1)["irq"]  # the core is still sweeping after reset
+    assert driver.clock(100)["irq"]
+    assert driver("take_interrupts") == done
+    assert not driver.clock(1)["irq"]
+    assert driver("poll", byref(action)) == Result.OK
+    assert action.value == model.act()
+
+
+def test_these_tests_name_every_function_and_error_code():
+    header, tests = driver_sources(Config())["marcopolo.h"], Path(__file__).read_text()
+    assert ["OK", *re.findall(r"MARCOPOLO_ERROR_(\w+)", header)] == [result.name for result in Result]
+    for name in re.findall(r"^\w+ marcopolo_(\w+)\((?:const )?marcopolo_core", header, re.MULTILINE):
+        assert f'("{name}"' in tests
+
+
+def elf_sections(image):
+    """The flags and size of each section of a 32-bit ELF file."""
+    (table,), (count,) = struct.unpack_from("<I", image, 32), struct.unpack_from("<H", image, 48)
+    return [struct.unpack_from("<8xI8xI", image, table + 40 * number) for number in range(count)]
+
+
+@pytest.mark.parametrize("config", [Config(), Config(1000, 7, 32, "planner"), Config(2, 2, 1)], ids=str)
+def test_the_driver_is_small_and_needs_no_library(config):
+    compile_it = ("cc", *RV32I, *WARNINGS, "-c", "marcopolo.c", "-o", "driver.o")
+    folder = run_zig(driver_sources(config), compile_it, ("ld.lld", "-e", "marcopolo_open", "driver.o", "-o", "linked"))
+    writable, allocated = 1, 2
+    sections = elf_sections((folder / "driver.o").read_bytes())
+    assert 1000 < sum(size for flags, size in sections if flags & allocated) <= 2000
+    assert not any(size for flags, size in sections if flags & writable)

@@ -1,0 +1,184 @@
+"""The serial driver, through a pseudo-terminal, against the Verilated UART design."""
+
+from contextlib import ExitStack
+from itertools import count
+from random import Random
+
+import pytest
+
+from marcopolo.config import MODULAR_LEARNERS, Config
+from marcopolo.encodings import Kind
+from marcopolo.errors import InputError
+from marcopolo.simulation import Simulation
+from marcopolo.worlds.generator import generate_mazes
+from marcopolo.worlds.maze import switching_mazes
+from marcopolo_hw.bus import register_map as reg
+from marcopolo_hw.bus.frames import Control, LinkStatus
+from marcopolo_sim.buses.script import new_model
+from marcopolo_sim.buses.serial_learner import SerialLearner
+from marcopolo_sim.buses.serial_link import BoardError, answer_frame, command_frame, frame_bodies
+from marcopolo_sim.buses.simulated_board import SimulatedBoard, pseudo_terminal
+
+CONFIG = Config(9, 4, 3)
+MAZES = generate_mazes(3, 3, 3, seed=4, family=1)
+WORLD = switching_mazes(MAZES, 80)
+
+
+@pytest.fixture
+def cleanup():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def serve(cleanup):
+    return lambda respond: cleanup.enter_context(pseudo_terminal(respond))
+
+
+@pytest.fixture
+def connect(cleanup):
+    """The long time-out is for a loaded machine."""
+    return lambda port, **options: cleanup.enter_context(SerialLearner(port, **{"timeout": 60, **options}))
+
+
+@pytest.fixture
+def board():
+    return SimulatedBoard(CONFIG)
+
+
+@pytest.mark.parametrize("name", MODULAR_LEARNERS)
+def test_a_board_takes_the_models_actions(name, serve, connect):
+    config = Config(9, 4, 3, name)
+    learner, model = connect(serve(SimulatedBoard(config).respond), seed=0xC0DBC0DB), new_model(config, 0xC0DBC0DB)
+    assert learner.config == config
+    assert (Simulation(learner, WORLD).trace(500) == Simulation(model, WORLD).trace(500)).all()
+    assert learner.commit() == model.commit()
+    assert learner.status[1:] == model.status[1:]
+    assert learner.status.used > 1
+
+
+@pytest.mark.parametrize("name", MODULAR_LEARNERS)
+def test_a_module_loaded_after_reset_knows_the_route_at_once(name, serve, connect):
+    board, world = SimulatedBoard(Config(9, 4, 3, name)), switching_mazes(MAZES[:1], 1000)
+    port = serve(board.respond)
+    with connect(port) as learner:
+        Simulation(learner, world).run(200)
+        learner.commit()
+        words = learner.read_module(0)
+    board.reset()
+    learner = connect(port, keep=True)
+    assert learner.status.used == 0
+    learner.load_module(words)
+    assert (learner.read_module(0) == words).all()
+    assert Simulation(learner, world).run(MAZES[0].shortest_path).goals == 1
+
+
+def damaged(data, random):
+    at = random.randrange(len(data))
+    flipped = bytes([data[at] ^ 1 << random.randrange(8)])
+    return random.choice(
+        [b"", data[:at], data + data, *(data[:at] + new + data[at + 1 :] for new in (b"", flipped, b"\xc0", b"\xdb"))]
+    )
+
+
+def test_lost_and_damaged_bytes_change_nothing(board, serve, connect):
+    random = Random(1)
+
+    def noisy(data):
+        return damaged(data, random) if data and random.random() < 0.1 else data
+
+    learner, model = connect(serve(lambda sent: noisy(board.respond(noisy(sent))))), new_model(CONFIG)
+    assert (Simulation(learner, WORLD).trace(200) == Simulation(model, WORLD).trace(200)).all()
+    assert learner.status.steps == 200
+    assert learner.link.retries > 10
+
+
+def test_a_late_answer_is_not_taken_for_the_next(board, serve, connect):
+    held, turn = [b""], count()
+
+    def late(sent):
+        held.append(board.respond(sent))
+        return b"" if next(turn) % 5 == 0 else b"".join(held[-3:])
+
+    learner = connect(serve(late))
+    assert (Simulation(learner, WORLD).trace(40) == Simulation(new_model(CONFIG), WORLD).trace(40)).all()
+
+
+def test_no_frame_with_one_fault_is_obeyed(board):
+    board.respond(command_frame(0, Control.OPEN))
+    frame = command_frame(1, Control.WRITE, reg.SEED.index, 0x12C034DB)
+    for at in range(1, len(frame) - 1):
+        faults = [b"", frame[at : at + 1] * 2, *(bytes([frame[at] ^ 1 << bit]) for bit in range(8))]
+        for fault in faults:
+            assert board.respond(frame[:at] + fault + frame[at + 1 :]) == b"", (at, fault)
+    assert board.respond(command_frame(0, first=reg.SEED.index, count=1)) == answer_frame(0, 0, [0])
+    assert board.respond(frame) == answer_frame(1, 0, [])
+    assert board.respond(command_frame(2, first=reg.SEED.index, count=1)) == answer_frame(2, 0, [0x12C034DB])
+
+
+def test_a_repeated_command_is_answered_again_and_applied_once(board):
+    board.respond(command_frame(0, Control.OPEN))
+    board.respond(command_frame(1, Control.WRITE, reg.REQUEST.index, Kind.START))
+    move = command_frame(2, Control.WRITE, reg.REQUEST.index, Kind.MOVE, reg.STEPS.index, 1)
+    assert [board.respond(move) for _ in range(3)] == [answer_frame(2, 0, [1])] * 3
+    for tag, target in (3, reg.STEPS.index), (4, 63), (5, 64 + reg.SEED.index):
+        refused = command_frame(tag, Control.WRITE, target, 1)
+        assert [board.respond(refused) for _ in range(2)] == [answer_frame(tag, LinkStatus.WRITE_FAILED, [])] * 2
+
+
+def test_an_unmapped_register_reads_as_zero(board):
+    board.respond(command_frame(0, Control.OPEN))
+    assert board.respond(command_frame(1, first=63, count=3)) == answer_frame(1, 0, [0, 0, 0])
+
+
+def test_a_reset_in_the_middle_of_a_run_is_reported(board, serve, connect):
+    learner = connect(serve(board.respond))
+    board.reset()
+    with pytest.raises(BoardError, match="was reset"):
+        learner.observe(0, Kind.START)
+
+
+def test_opening_restores_the_default_settings_unless_kept(board, serve, connect):
+    port = serve(board.respond)
+    connect(port, freeze=True).close()
+    with connect(port, keep=True) as kept, pytest.raises(InputError, match="frozen"):
+        kept.commit()
+    assert not connect(port).commit().error
+
+
+def test_a_port_that_cannot_be_used_is_named(board, serve, connect, tmp_path):
+    with pytest.raises(BoardError, match=r"absent: No such file"):
+        connect(tmp_path / "absent")
+    (tmp_path / "plain").write_text("kept")
+    with pytest.raises(BoardError, match="not a serial port"):
+        connect(tmp_path / "plain")
+    port = serve(board.respond)
+    connect(port)
+    with pytest.raises(BoardError, match="another program is using it"):
+        connect(port)
+
+
+def test_a_port_that_goes_away_is_named(board, connect):
+    with pseudo_terminal(board.respond) as port:
+        learner = connect(port)
+    with pytest.raises(BoardError, match="lost the port"):
+        learner.observe(0, Kind.START)
+
+
+@pytest.mark.parametrize(
+    ("respond", "cause"), [(lambda sent: b"", "was silent"), (lambda sent: sent, "sent bytes but no sound answer")]
+)
+def test_a_board_that_does_not_answer_is_named(respond, cause, serve, connect):
+    with pytest.raises(BoardError, match=f"{cause}.*1,000,000 baud"):
+        connect(serve(respond), timeout=0.5)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"), [([1, 1, 1], "not a marcopolo core"), ([reg.MAGIC, 2, 1], "another version")]
+)
+def test_another_device_is_named(words, cause, serve, connect):
+    def respond(sent):
+        return b"".join(answer_frame(body[0], 0, words[: body[-1]]) for body in frame_bodies(sent)[0])
+
+    with pytest.raises(BoardError, match=cause):
+        connect(serve(respond))
