@@ -23,6 +23,10 @@ MAX_WORKERS = 1024
 _JOBS_IN_FLIGHT = 4 * MAX_WORKERS
 
 
+class _Pool(ProcessPoolExecutor):
+    """The executor of `worker_pool`."""
+
+
 @contextmanager
 def worker_pool(workers: int | None = None) -> Iterator[Executor | None]:
     """Processes, by default one for each core. One worker gives None: jobs then run in this process.
@@ -36,7 +40,7 @@ def worker_pool(workers: int | None = None) -> Iterator[Executor | None]:
         return
     context = multiprocessing.get_context("spawn")
     lifeline, held = context.Pipe(duplex=False)
-    with lifeline, held, ProcessPoolExecutor(workers, context, _start_worker, (lifeline,)) as pool:
+    with lifeline, held, _Pool(workers, context, _start_worker, (lifeline,)) as pool:
         try:
             with _ignoring_interrupts():
                 for _ in range(workers):
@@ -57,15 +61,21 @@ def completed(
         return
     running: dict[Future[Result], int] = {}
     finished: SimpleQueue[Future[Result]] = SimpleQueue()
-    while True:
-        for at, job in islice(numbered, _JOBS_IN_FLIGHT - len(running)):
-            future = executor.submit(function, *job)
-            running[future] = at
-            future.add_done_callback(finished.put)
-        if not running:
-            return
-        future = finished.get()
-        yield running.pop(future), future.result()
+    try:
+        while True:
+            for at, job in islice(numbered, _JOBS_IN_FLIGHT - len(running)):
+                future = executor.submit(function, *job)
+                running[future] = at
+                future.add_done_callback(finished.put)
+            if not running:
+                return
+            future = finished.get()
+            yield running.pop(future), future.result()
+    finally:
+        # Our own pool is stopped outright, and Python 3.11 prints a traceback if it then finds cancelled jobs.
+        if not isinstance(executor, _Pool):
+            for future in running:
+                future.cancel()
 
 
 def ordered_map(

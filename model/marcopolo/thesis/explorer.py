@@ -9,7 +9,7 @@ from marcopolo.compiled import kernel
 from marcopolo.encodings import NO_ACTION, Kind
 from marcopolo.randomness import below
 from marcopolo.thesis.achievement import rate_rule, rate_state, set_level
-from marcopolo.thesis.routing import lowest_found, route_by_flags, shortest_route
+from marcopolo.thesis.routing import lowest_found, note_arrival, route_by_flags, shortest_route
 from marcopolo.thesis.world_model import Model, count_move, count_start, is_full
 
 _NEARLY_ONE = 1 - 1e-12
@@ -38,8 +38,8 @@ def refresh(model: Model, rule: int) -> None:
         progress = model.states[rule // now["actions"]]["progress"]
         if progress < now["floor"]:
             _set_floor(model, progress)
-        elif now["used_wanted"] and progress > now["bar"]:
-            now["routed"] = False
+        elif now["used_wanted"]:
+            note_arrival(model, rule // now["actions"])
 
 
 @kernel
@@ -52,7 +52,7 @@ def identify(model: Model, kind: int, state: int, taken: int, reward: float) -> 
     elif kind != Kind.HERE:
         rule = now["state"] * now["actions"] + taken
         if model.rules[rule]["progress"] <= now["bar"]:
-            now["used_wanted"], now["fruitless"], now["least_search"] = True, 0, 0
+            now["used_wanted"], now["fruitless"] = True, 0
         count_move(model, rule, kind, state, reward)
         refresh(model, rule)
     now["state"] = state

@@ -125,9 +125,9 @@ class Identifier(CompiledLearner):
         plan[:, stakes <= 1e-12 * stakes.max()] = NO_ACTION
         self.memory = self.memory._replace(plan=plan)
         # Space plans out, so that they cost a bounded time per step and never lag far behind the data.
-        wait = len(mdp.branches) * (32 + len(plan)) // 256
+        wait = max(len(mdp.branches) * (64 + len(plan)) // 256, now["steps"] // 64)
         now["change"] = UNCHANGED
-        now["due"] = MAX_STEPS, now["steps"] + max(8 * wait, now["steps"] // 16), now["steps"] + wait
+        now["due"] = MAX_STEPS, now["steps"] + 4 * wait, now["steps"] + wait
 
     def _add_table(self, rule: int) -> None:
         """Only l-certainty rates rules by tables."""

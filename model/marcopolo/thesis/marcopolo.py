@@ -44,17 +44,18 @@ class System(NamedTuple):
 
 @kernel
 def _watch(system: System, kind: int, reward: float) -> None:
-    """End the current run if it has met its goal, or has gone on for so long that it may never."""
+    """End the current run if it has met its goal."""
     supervisor, model = system.supervisor[0], system.model
     if Kind.MOVE <= kind <= Kind.TRUNCATION:
         count_step(supervisor, reward)
         if model.now[0]["used_wanted"]:
             supervisor["achieved"] = True
-    over = supervisor["run_length"] > model.now[0]["known_rules"]
+    over = False
     if supervisor["acting"] == EXPLOITER:
-        over = over or kind != Kind.MOVE or reward > 0
+        # A run that is longer than there are rules may never pay.
+        over = kind != Kind.MOVE or reward > 0 or supervisor["run_length"] > model.now[0]["known_rules"]
     elif kind < Kind.GOAL or kind == Kind.HERE:
-        over = over or (supervisor["achieved"] and not wants_rule_here(model))
+        over = supervisor["achieved"] and not wants_rule_here(model)
         if is_low_on_fuel(supervisor):
             over = over or is_identified(model) or has_weight(system.weights, model.now[0]["state"])
     if over:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csgraph, csr_array, linalg
+from scipy.sparse import csgraph, csr_array, diags_array, linalg
 
 from marcopolo.compiled import Array
 
@@ -68,12 +68,21 @@ class Solver:
 
 
 def _iterate(matrix: csr_array, right: Array) -> Array | None:
-    scale = abs(right).max() or 1.0
-    # From zero, the method breaks down if few states have a reward.
-    guess = np.cos(np.arange(len(right)))
-    found, _ = linalg.bicgstab(matrix, right / scale, guess, rtol=_RESIDUAL / 100, maxiter=_KRYLOV_STEPS)
-    solved = abs(matrix @ found - right / scale).max() <= _RESIDUAL * abs(found).max()
-    return found * scale if solved else None
+    """BiCGSTAB, begun afresh on what is left for as long as that helps, since it can break down or drift."""
+    diagonal = matrix.diagonal()
+    scaling = diags_array(1 / np.where(diagonal > 0, diagonal, 1))
+    # From zero, it breaks down at once if few states have a reward.
+    found = abs(right).max() * np.cos(np.arange(len(right)))
+    previous = np.inf
+    while True:
+        left = right - matrix @ found
+        size = abs(left).max()
+        if size <= _RESIDUAL * abs(found).max():
+            return found
+        if not size < previous / 10:
+            return None
+        found = found + size * linalg.bicgstab(matrix, left / size, rtol=1e-8, maxiter=_KRYLOV_STEPS, M=scaling)[0]
+        previous = size
 
 
 def discounted_values(chain: Chain, rewards: Array, discount: float, solve: Solver) -> Array:

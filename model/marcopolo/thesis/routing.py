@@ -13,8 +13,11 @@ from marcopolo.thesis.world_model import Model
 ROUTINGS = ("shortest", "flags")
 
 _IMPATIENCE = 0.98
-_MAX_SWEEPS = 32
-_SETTLED = 0.02
+_MAX_SWEEPS = 12
+_SETTLED = 0.04
+_CHEAP_SEARCH = 128
+# Searching this many states again is taken to cost as much as one wasted step.
+_STATES_PER_STEP = 1024
 
 
 @kernel
@@ -90,18 +93,25 @@ def route_by_flags(model: Model) -> int:
 
 @kernel
 def shortest_route(model: Model) -> int:
-    """The first action of the shortest route to a wanted rule. The route is kept until it is left or spent."""
+    """The first action of the shortest route to a wanted rule. Routes are kept until they are left or spent."""
     now = model.now[0]
     here = model.states[now["state"]]
+    if now["routed"] and here["search"] == now["search"] and _is_costly(model):
+        before = here["value"]
+        _back_up(model, now["state"])
+        if here["value"] < before:
+            now["trust"] -= (1 - here["value"] / before) / (1 - _IMPATIENCE)
+        if now["trust"] < 0:
+            now["routed"] = False
     if now["routed"]:
         if here["search"] == now["search"] and here["route"] != NO_ACTION:
             return here["route"] + 0
-        if now["stochastic"]:
+        if now["stochastic"] and now["trust"] == 0:
             # Chance carried the agent out of what was searched, so cover more this time.
             now["least_search"] = 2 * now["found"]
     _begin_search(model)
     state = _nearest_wanted(model, 0, now["least_search"])
-    now["routed"] = state >= 0
+    now["routed"], now["trust"] = state >= 0, 0
     if state < 0:
         return NO_ACTION
     while state != now["state"]:
@@ -109,31 +119,59 @@ def shortest_route(model: Model) -> int:
         state = rule // now["actions"]
         model.states[state]["route"] = rule % now["actions"]
     for _ in range(_MAX_SWEEPS if now["stochastic"] else 0):
-        if _sweep(model) <= _SETTLED * here["value"]:
+        before = here["value"]
+        _sweep(model)
+        if here["value"] <= (1 + _SETTLED) * before:
             break
     return here["route"] + 0
 
 
 @kernel
-def _sweep(model: Model) -> float:
-    """Raise each searched state's value, its discounted chance to reach a wanted rule. Return the largest rise.
+def note_arrival(model: Model, state: int) -> None:
+    """A wanted rule of `state` was used. If that was its last, the routes to it are spent.
 
-    Values only rise toward the truth, so the routes make progress however few sweeps are made.
+    Routes that were costly to find are repaired on the way instead, for as long as they lose only a few steps
+    for each wanted rule that they lead to.
     """
-    now, rise = model.now[0], 0.0
-    for place in range(now["found"] - 1, -1, -1):
-        state = model.states[place]["queue"]
-        node = model.states[state]
-        for action in range(now["actions"] if node["value"] < 1 else 0):
-            rule, total = model.rules[state * now["actions"] + action], 0.0
-            at = rule["head"]
-            while at:
-                branch = model.branches[at]
-                if model.states[branch["target"]]["search"] == now["search"]:
-                    total += branch["count"] * model.states[branch["target"]]["value"]
-                at = branch["sibling"]
-            value = _IMPATIENCE * total / max(rule["uses"], 1)
-            if value > node["value"]:
-                rise = max(rise, value - node["value"])
-                node["value"], node["route"] = value, action
-    return rise
+    now, node = model.now[0], model.states[state]
+    earned = 2 + now["found"] / _STATES_PER_STEP
+    now["least_search"], now["trust"] = 0, min(now["trust"] + earned, 8 * earned)
+    if node["progress"] > now["bar"]:
+        if not _is_costly(model):
+            now["routed"] = False
+        elif node["search"] == now["search"]:
+            _back_up(model, state)
+
+
+@kernel
+def _is_costly(model: Model) -> bool:
+    return model.now[0]["stochastic"] and model.now[0]["found"] > _CHEAP_SEARCH
+
+
+@kernel
+def _sweep(model: Model) -> None:
+    """In toward the agent, which values the route itself, and out again, which values the ways back to it.
+
+    Values only rise toward the truth, so even one sweep gives routes that make progress.
+    """
+    for place in range(1 - model.now[0]["found"], model.now[0]["found"]):
+        state = model.states[abs(place)]["queue"] + 0
+        if model.states[state]["value"] < 1:
+            _back_up(model, state)
+
+
+@kernel
+def _back_up(model: Model, state: int) -> None:
+    """A state's value is its discounted chance of reaching a wanted rule without leaving the searched states."""
+    now, node, best = model.now[0], model.states[state], 0.0
+    for action in range(now["actions"]):
+        rule, total = model.rules[state * now["actions"] + action], 0.0
+        at = rule["head"]
+        while at:
+            branch = model.branches[at]
+            if model.states[branch["target"]]["search"] == now["search"]:
+                total += branch["count"] * model.states[branch["target"]]["value"]
+            at = branch["sibling"]
+        if total > best * rule["uses"]:
+            best, node["route"] = total / rule["uses"], action
+    node["value"] = _IMPATIENCE * best

@@ -41,6 +41,7 @@ _NOW = registers(
     found=np.int64,
     routed=np.bool_,
     least_search=np.int64,
+    trust=np.float64,  # steps that stale routes may still lose
     # l-certainty. There are no levels of confidence in k-certainty.
     level=np.int64,
     levels=np.int64,

@@ -187,7 +187,9 @@ def _branch_rewards(rewards: Any, entries: list[sparse.coo_array], state: Array,
         shape = (len(matrices), *matrices[0].shape)
         if shape == (actions, states, states):
             pairs = zip(matrices, entries, strict=True)
-            return np.concatenate([sparse.csr_array(paid)[each.row, each.col] for paid, each in pairs if each.nnz])
+            return np.concatenate(
+                [sparse.csr_array(paid)[each.row, each.col] if each.nnz else [] for paid, each in pairs]
+            )
     else:
         table = _numbers("rewards", rewards)
         shape = table.shape

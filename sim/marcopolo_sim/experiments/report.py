@@ -23,14 +23,14 @@ COLUMNS = ("Result", "Published", "Measured (95% interval)", "Verdict")
 
 def write_report(folder: Path, results: Results, seeds: int) -> Path:
     """Write `report.html`, `findings.csv` and the data of each experiment. Return the report's path."""
-    findings = _csv(records(results))
+    findings = csv_text(records(results))
     write_text(folder / "findings.csv", findings)
     sections = []
     for experiment, outcome in results:
         blocks: list[Any] = [paragraph.replace("\n", " ") for paragraph in experiment.method.split("\n\n")]
         blocks.append(page.Table((*COLUMNS, "Why"), [(*cells(each), each.why) for each in outcome.findings]))
-        blocks += [_drawn(outcome.plots[at : at + 2]) for at in range(0, len(outcome.plots), 2)]
-        data = _csv(outcome.rows or _points(outcome.plots) or records([(experiment, outcome)]))
+        blocks += [drawn(outcome.plots[at : at + 2]) for at in range(0, len(outcome.plots), 2)]
+        data = csv_text(outcome.rows or _points(outcome.plots) or records([(experiment, outcome)]))
         write_text(folder / f"{experiment.name}.csv", data)
         blocks.append(page.Download(f"{experiment.name}.csv", data))
         sections.append(page.Section(f"{experiment.title} ({experiment.name})", blocks))
@@ -93,7 +93,7 @@ def _points(plots: Sequence[Plot]) -> list[dict[str, Any]]:
     ]
 
 
-def _csv(rows: Sequence[dict[str, Any]]) -> str:
+def csv_text(rows: Sequence[dict[str, Any]]) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, list({key: None for row in rows for key in row}), lineterminator="\n")
     writer.writeheader()
@@ -101,7 +101,7 @@ def _csv(rows: Sequence[dict[str, Any]]) -> str:
     return text.getvalue()
 
 
-def _drawn(plots: Sequence[Plot]) -> page.Plot:
+def drawn(plots: Sequence[Plot]) -> page.Plot:
     figure = page.new_figure(5.0 * len(plots) if len(plots) > 1 else 7.0, 3.6)
     for at, plot in enumerate(plots):
         _draw(figure.add_subplot(1, len(plots), at + 1), plot)

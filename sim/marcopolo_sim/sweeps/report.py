@@ -11,7 +11,7 @@ from matplotlib.text import Text
 
 from marcopolo_sim.experiments.estimates import Estimate, rounded
 from marcopolo_sim.experiments.framework import Curve, Plot
-from marcopolo_sim.experiments.report import _drawn as drawn
+from marcopolo_sim.experiments.report import drawn
 from marcopolo_sim.report import page
 from marcopolo_sim.sweeps.plan import Row, Sweep
 from marcopolo_sim.sweeps.tables import setting_column

@@ -36,7 +36,7 @@ def run_sweep(
     If the sweep is interrupted, `results.csv` holds the runs that finished.
     """
     # Imported here, so that no worker loads Matplotlib.
-    from marcopolo_sim.experiments.report import _csv as csv_text
+    from marcopolo_sim.experiments.report import csv_text
     from marcopolo_sim.sweeps.report import write_report
 
     folder, cases = _claim(Path(folder)), sweep.cases

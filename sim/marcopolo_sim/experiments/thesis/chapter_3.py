@@ -120,17 +120,11 @@ def figure_19(trials: Trials) -> Outcome:
     Q-learning has the settings of section 4.3.2, and the bucket brigade bids a tenth: the text gives neither.
     """
     runs = trials.grid(_plan_before_death, _FORAGERS)
-    rates = {label: mean(np.mean(alive, axis=1)) for label, alive in runs.items()}
-    best = rates["profit sharing"].value
-    findings = [
-        stand_in(
-            f"Plan acquired, mean over initial fuels, {label}",
-            "highest" if label == "profit sharing" else "lower",
-            rate,
-            "profit sharing does best" if label == "profit sharing" else "it does worse than profit sharing",
-            all(other.value <= best for other in rates.values()) if label == "profit sharing" else rate.value < best,
-        )
-        for label, rate in rates.items()
-    ]
+    rates = {label: np.mean(alive, axis=1) for label, alive in runs.items()}
+    findings = []
+    for label in list(_FORAGERS)[1:]:
+        lead = mean(rates["profit sharing"] - rates[label])
+        name = f"Lead of profit sharing over {label}, mean over initial fuels"
+        findings.append(stand_in(name, "above 0", lead, "a lead beyond sampling error", lead.low > 0))
     curves = [Curve(label, _FUELS, proportions(alive)) for label, alive in runs.items()]
     return Outcome(findings, plots=[Plot("Reward plan acquired in time", "initial fuel", "share of runs", curves)])

@@ -140,7 +140,7 @@ def figures_29_31(trials: Trials) -> Outcome:
         )
     for variant in "ab":
         average, discounted = _threshold(variant, None), _threshold(variant, 0.9)
-        why = f"By reward per action. Appendix D's discounting, at 0.9, would move it to {discounted:.2f}."
+        why = f"By reward per action. Appendix D's discounting, at 0.9, would move it to {discounted:.3f}."
         name = f"The p at which the best policy changes, in {variant}"
         findings.append(Finding(name, 0.5, average, agreement(abs(average - 0.5) < 1e-4), why))
     plots = [

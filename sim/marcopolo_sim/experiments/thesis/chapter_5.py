@@ -191,7 +191,7 @@ def figures_37_38(trials: Trials) -> Outcome:
                         f"Lead of l-certainty over {rival}: {measure}, p = {p}",
                         "about 0" if level else "above 0",
                         lead,
-                        "the lead is under 0.05" if level else "the whole interval is above 0",
+                        "a lead under 0.05" if level else "a lead beyond sampling error",
                         abs(lead.value) < 0.05 if level else lead.low > 0,
                     )
                 )

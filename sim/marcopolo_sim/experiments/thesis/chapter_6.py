@@ -102,7 +102,7 @@ def figure_42(trials: Trials) -> Outcome:
             "MarcoPolo's final reward per action, of the optimum",
             0.93,
             level,
-            "it is at least T. Here the exploiter must walk back from wherever the explorer stopped",
+            "at least T, if the exploiter loses no time walking back from where the explorer stopped",
             level.value >= 0.9,
         ),
         stand_in(
@@ -176,14 +176,14 @@ def figure_46(trials: Trials) -> Outcome:
 
 def _realised_share(label: str, share: float, seed: int) -> float:
     learner, simulation = begin(SUTTON, label, seed, exploit_share=share)
-    simulation.run(50_000)
+    simulation.run(_POINTS[-1])
     return float(learner.summary()["exploit_share"])
 
 
 @experiment("figures-47-48", "Section 6.4.2: the trade-off T")
 def figures_47_48(trials: Trials) -> Outcome:
-    """The exploiter's share of 50,000 actions in Sutton's maze, for T from 0.1 to 0.9; then identification and reward
-    over 200,000 actions in both mazes.
+    """The exploiter's share of 200,000 actions in Sutton's maze, for T from 0.1 to 0.9; then identification and reward
+    in both mazes. The share includes the time before the first reward, when only the explorer can act.
     """
     findings, plots = [], []
     realised = trials.grid(_realised_share, product(("MarcoPolo", "MarcoPolo, our default"), _SHARES))

@@ -1,0 +1,116 @@
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import linprog
+
+from marcopolo.errors import InputError
+from marcopolo.thesis.deadline import backward_induction
+from marcopolo.thesis.measures import reward_per_action, trial_return
+from marcopolo.thesis.policy_iteration import policy_iteration, policy_values
+from marcopolo.worlds import thesis
+from marcopolo.worlds.arrays import random_mdp
+from marcopolo.worlds.generator import generate_mazes
+from marcopolo.worlds.maze import Maze
+from marcopolo.worlds.mdp import Mdp
+
+
+def dense(mdp):
+    """Transitions by rule and next state, and rewards by rule."""
+    transitions = np.zeros((mdp.states * mdp.actions, mdp.states))
+    np.add.at(transitions, (mdp.branch_rules, mdp.branches["next_state"]), mdp.branches["probability"])
+    return transitions, np.bincount(mdp.branch_rules, mdp.branches["probability"] * mdp.branches["reward"])
+
+
+sizes = st.tuples(st.sampled_from([1, 2, 5, 12, 130]), st.integers(1, 4), st.integers(1, 3))
+
+
+@given(sizes, st.integers(0, 1000), st.sampled_from([0.0, 0.5, 0.95, 0.999]))
+def test_discounted_values_are_those_of_a_linear_program(size, seed, discount):
+    mdp = random_mdp(*size, seed=seed)
+    transitions, rewards = dense(mdp)
+    own = np.repeat(np.eye(mdp.states), mdp.actions, axis=0)
+    expected = linprog(np.ones(mdp.states), discount * transitions - own, -rewards).x
+    np.testing.assert_allclose(policy_iteration(mdp, discount).values, expected, rtol=1e-6)
+
+
+@given(sizes, st.integers(0, 1000))
+def test_gains_are_those_of_the_multichain_linear_program(size, seed):
+    mdp = random_mdp(*size, seed=seed)
+    transitions, rewards = dense(mdp)
+    own = np.repeat(np.eye(mdp.states), mdp.actions, axis=0)
+    constraints = np.block([[transitions - own, 0 * own], [-own, transitions - own]])
+    costs = np.repeat([1, 0], mdp.states)
+    expected = linprog(costs, constraints, np.append(0 * rewards, -rewards), bounds=(None, None)).x[: mdp.states]
+    np.testing.assert_allclose(policy_iteration(mdp).gains, expected, atol=1e-6)
+
+
+def test_a_high_gain_beats_a_large_reward_on_the_way_to_a_low_one():
+    mdp = Mdp.from_branches(
+        3,
+        2,
+        state=[[0], [1], [2]],
+        action=[0, 1],
+        next_state=[[1, 2], [1, 1], [2, 2]],
+        reward=[[1e6, 0], [1, 1], [2, 2]],
+    )
+    solution = policy_iteration(mdp)
+    assert solution.policy[0] == 1
+    np.testing.assert_allclose(solution.gains, [2, 1, 2])
+
+
+@pytest.mark.parametrize("discount", [0.99, None])
+@pytest.mark.parametrize("mdp", [random_mdp(3000), Maze(np.zeros((40, 40, 4)), (0, 0), ((39, 39),)).mdp(slip=0.2)])
+def test_large_problems_satisfy_the_optimality_equation(mdp, discount):
+    solution = policy_iteration(mdp, discount)
+    restart = 0 if discount else mdp.start @ solution.values
+    ahead = np.where(mdp.branches["kind"] == 1, solution.values[mdp.branches["next_state"]], restart)
+    totals = mdp.branches["probability"] * (mdp.branches["reward"] + (discount or 1) * ahead)
+    best = np.bincount(mdp.branch_rules, totals).reshape(mdp.states, -1).max(axis=1)
+    np.testing.assert_allclose(best, solution.values + solution.gains, atol=1e-8)
+
+
+def test_a_maze_needs_one_iteration_and_so_does_a_warm_start():
+    maze = generate_mazes(1, seed=3)[0]
+    solution = policy_iteration(maze.mdp(), 0.9)
+    assert solution.iterations == 1
+    assert solution.values[maze.state(maze.start)] == pytest.approx(0.9 ** (maze.shortest_path - 1))
+    mdp = random_mdp(50)
+    cold = policy_iteration(mdp)
+    assert cold.iterations > 1
+    assert policy_iteration(mdp, initial=cold.policy).iterations == 1
+
+
+@pytest.mark.parametrize("late_reward", [False, True])
+def test_figure_28_changes_policy_at_one_half(late_reward):
+    assert [policy_iteration(thesis.two_loops(p, late_reward=late_reward)).policy[0] for p in (0.49, 0.51)] == [1, 0]
+
+
+def test_restarting_takes_no_time():
+    assert reward_per_action(thesis.sutton_maze()) == pytest.approx(100 / 14)
+    assert reward_per_action(thesis.noisy_maze()) == pytest.approx(100 / 15)
+
+
+def test_barred_rules_are_not_used():
+    allowed = np.ones((4, 2), bool)
+    allowed[0, 0] = False
+    assert policy_iteration(thesis.two_loops(0.9), allowed=allowed).gains[0] == pytest.approx(50)
+
+
+def test_backward_induction_is_the_best_of_all_timed_policies():
+    mdp = random_mdp(3, 2, 2, seed=5)
+    returns = [trial_return(mdp, 3, np.reshape(policy, (3, 3))) for policy in product((0, 1), repeat=9)]
+    assert trial_return(mdp, 3) == pytest.approx(max(returns))
+    assert trial_return(mdp, 3, backward_induction(mdp, 3)[0]) == pytest.approx(max(returns))
+
+
+def test_bad_arguments_are_named():
+    mdp = thesis.detour()
+    with pytest.raises(InputError, match="below 1"):
+        policy_iteration(mdp, 1)
+    with pytest.raises(InputError, match="action 2 in state 1"):
+        policy_values(mdp, [0, 2, 0])
+    with pytest.raises(InputError, match="each of 3 states"):
+        policy_values(mdp, [0, 0])
