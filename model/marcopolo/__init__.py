@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from marcopolo.baselines.oracle import oracle_goals as oracle_goals
+    from marcopolo.baselines.q_learning import QLearning as QLearning
     from marcopolo.config import Config as Config
     from marcopolo.encodings import NO_ACTION as NO_ACTION
     from marcopolo.encodings import Kind as Kind
@@ -15,7 +16,15 @@ if TYPE_CHECKING:
     from marcopolo.registry import make_learner as make_learner
     from marcopolo.simulation import Simulation as Simulation
     from marcopolo.simulation import run as run
+    from marcopolo.thesis.k_certainty import KCertainty as KCertainty
+    from marcopolo.thesis.l_certainty import LCertainty as LCertainty
+    from marcopolo.thesis.marcopolo import MarcoPolo as MarcoPolo
+    from marcopolo.thesis.policy_iteration import policy_iteration as policy_iteration
+    from marcopolo.thesis.profit_sharing import ProfitSharing as ProfitSharing
+    from marcopolo.worlds.arrays import from_arrays as from_arrays
+    from marcopolo.worlds.catalogue import named_world as named_world
     from marcopolo.worlds.generator import generate_mazes as generate_mazes
+    from marcopolo.worlds.gym_world import GymWorld as GymWorld
     from marcopolo.worlds.maze import Maze as Maze
     from marcopolo.worlds.maze import switching_mazes as switching_mazes
     from marcopolo.worlds.maze_files import read_maze as read_maze
@@ -24,19 +33,28 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Config": "config",
+    "GymWorld": "worlds.gym_world",
     "InputError": "errors",
+    "KCertainty": "thesis.k_certainty",
     "Kind": "encodings",
+    "LCertainty": "thesis.l_certainty",
     "Learner": "learner",
+    "MarcoPolo": "thesis.marcopolo",
     "Maze": "worlds.maze",
     "Mdp": "worlds.mdp",
     "NO_ACTION": "encodings",
     "Observer": "modular.observer",
     "Planner": "modular.planner",
+    "ProfitSharing": "thesis.profit_sharing",
+    "QLearning": "baselines.q_learning",
     "Simulation": "simulation",
     "World": "worlds.world",
+    "from_arrays": "worlds.arrays",
     "generate_mazes": "worlds.generator",
     "make_learner": "registry",
+    "named_world": "worlds.catalogue",
     "oracle_goals": "baselines.oracle",
+    "policy_iteration": "thesis.policy_iteration",
     "read_maze": "worlds.maze_files",
     "run": "simulation",
     "switching_mazes": "worlds.maze",

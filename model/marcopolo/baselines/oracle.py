@@ -39,5 +39,10 @@ class Oracle(CompiledLearner):
         self.memory = OracleMemory(np.zeros(1, np.int64), world.period, world.order, policies)
 
 
+def is_yardstick(world: World) -> bool:
+    """Whether shortest paths are the best way to goals: there are goals, and nothing is left to chance."""
+    return not world.stochastic and any((phase.branches["kind"] == Kind.GOAL).any() for phase in world.phases)
+
+
 def oracle_goals(world: World, steps: int, *, seed: int = 0) -> int:
     return run(Oracle(world), world, steps, seed=seed).goals

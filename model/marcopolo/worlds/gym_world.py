@@ -9,12 +9,13 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces, wrappers
 
-from marcopolo.config import require_size
+from marcopolo.config import MAX_STEPS, require_size
 from marcopolo.encodings import Kind
 from marcopolo.errors import InputError
 from marcopolo.worlds.arrays import ending_kinds
 from marcopolo.worlds.gym_env import WorldEnv
 from marcopolo.worlds.mdp import Mdp
+from marcopolo.worlds.world import World
 
 _MOVE, _GOAL, _FAILURE, _TRUNCATION = map(int, (Kind.MOVE, Kind.GOAL, Kind.FAILURE, Kind.TRUNCATION))
 # These change no observation, action or reward, so a table of transitions under them still holds.
@@ -50,8 +51,9 @@ class GymWorld:
         #: The environment's own action for each of ours.
         self.env_actions = [actions.point(action) for action in range(self.actions)]
         self.trial_limit = self.env.spec.max_episode_steps if self.env.spec else None
-        #: The transitions, if the environment publishes them as Gymnasium's toy-text ones do. No learner sees them.
-        self.mdp = self._published_mdp()
+        #: The same world as a table, if the environment publishes one as the toy-text ones do. No learner sees it.
+        self.table = self._published_world()
+        self.mdp = self.table.phases[0] if self.table and len(self.table.phases) == 1 else None
         self._goal_reward = np.inf
         if self.mdp:
             self._goal_reward = self.mdp.branches["reward"][self.mdp.branches["kind"] == _GOAL].min(initial=np.inf)
@@ -60,10 +62,7 @@ class GymWorld:
     @property
     def stochastic(self) -> bool:
         """Whether it is known to be."""
-        inner = self.env.unwrapped
-        if isinstance(inner, WorldEnv):
-            return inner.world.stochastic
-        return bool(self.mdp and self.mdp.stochastic) or bool(self.env.spec and self.env.spec.nondeterministic)
+        return bool(self.table and self.table.stochastic) or bool(self.env.spec and self.env.spec.nondeterministic)
 
     def begin(self, seed: int = 0) -> Self:
         self._seed = index(seed)
@@ -83,12 +82,14 @@ class GymWorld:
             kind = _GOAL if info.get("is_success", reward > 0 or reward >= self._goal_reward) else _FAILURE
         return kind, self.observations.number(observation), reward
 
-    def _published_mdp(self) -> Mdp | None:
+    def _published_world(self) -> World | None:
         inner: Any = self.env
         while isinstance(inner, _TRANSPARENT):
             inner = inner.env
         if isinstance(inner, WorldEnv):
-            return inner.world.phases[0] if len(inner.world.phases) == 1 else None
+            own = inner.world
+            limit = min(own.trial_limit or MAX_STEPS, self.trial_limit or MAX_STEPS)
+            return World(own.phases, period=own.period, order=own.order.tolist(), trial_limit=limit)
         if not (isinstance(getattr(inner, "P", None), dict) and hasattr(inner, "initial_state_distrib")):
             return None
         if getattr(inner, "fickle_passenger", False):  # Taxi's table leaves this out
@@ -106,7 +107,7 @@ class GymWorld:
         taken = (ends > 0) & ~np.isin(state, reached[ends > 0])
         kind[ends > 0] = _FAILURE
         kind[taken] = ending_kinds(reward[taken])
-        return Mdp.from_branches(
+        mdp = Mdp.from_branches(
             self.states,
             self.actions,
             state=state,
@@ -117,6 +118,7 @@ class GymWorld:
             kind=kind,
             start=inner.initial_state_distrib,
         )
+        return World(mdp, trial_limit=self.trial_limit)
 
 
 def numbering(role: str, space: gymnasium.Space[Any]) -> Numbering:

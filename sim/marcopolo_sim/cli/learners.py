@@ -12,8 +12,8 @@ from marcopolo.registry import LEARNERS, make_learner
 def build_learner(
     name: str, states: int, actions: int, modules: int | None, seed: int, settings: dict[str, Any]
 ) -> Learner:
-    if name not in LEARNERS:
-        # As `python -m` would, so that a user's learner can sit in the current folder.
+    if name not in LEARNERS or "supervisor" in settings:
+        # As `python -m` would, so that a user's learner or rule can sit in the current folder.
         sys.path.append(os.curdir)
     if "seed" in settings:
         raise InputError("give the seed with --seed")

@@ -1,12 +1,20 @@
 """From the options of a command to its world."""
 
+import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from marcopolo.errors import InputError
+from marcopolo.worlds.catalogue import named_world
 from marcopolo.worlds.generator import generate_mazes
 from marcopolo.worlds.maze import Cell, Maze
 from marcopolo.worlds.maze_files import read_maze
+from marcopolo.worlds.world import World
+
+if TYPE_CHECKING:
+    from marcopolo.worlds.gym_world import GymWorld
 
 
 def load_mazes(
@@ -18,3 +26,16 @@ def load_mazes(
     if start or goals:
         raise InputError("--start and --goal need a maze file")
     return generate_mazes(generated, seed=seed)
+
+
+def load_env(name: str, trial_limit: int | None) -> World:
+    return World(named_world(name).phases, trial_limit=trial_limit)
+
+
+def load_gym(name: str, settings: dict[str, Any], trial_limit: int | None) -> "GymWorld":
+    from marcopolo.worlds.gym_world import GymWorld
+
+    if ":" in name:
+        # As `python -m` would, so that the module that registers it can sit in the current folder.
+        sys.path.append(os.curdir)
+    return GymWorld(name, **{"max_episode_steps": trial_limit, **settings})

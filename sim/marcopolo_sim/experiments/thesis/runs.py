@@ -82,4 +82,10 @@ def takes_shortest_path(policy: Array) -> bool:
 
 def stand_in(name: str, published: float | str, measured: Estimate | float | str, claim: str, holds: object) -> Finding:
     """A result on a stand-in environment, with whether the thesis's claim about it holds there."""
-    return Finding(name, published, measured, Verdict.STAND_IN, f"Expected: {claim}. {'It holds' if holds else 'It does not hold'}.")
+    return Finding(
+        name,
+        published,
+        measured,
+        Verdict.STAND_IN,
+        f"Expected: {claim}. {'It holds' if holds else 'It does not hold'}.",
+    )

@@ -39,9 +39,9 @@ _Q_GRID = [
 def _world(task: str) -> tuple[World, float]:
     """The environment's own table, which steps a hundred times faster than it does, and the best return."""
     name, timed, _, _ = TASKS[task]
-    source = GymWorld(name)
-    assert source.mdp
-    world, mdp = World(source.mdp, trial_limit=source.trial_limit), source.mdp
+    world = GymWorld(name).table
+    assert world
+    mdp = world.phases[0]
     if timed and world.trial_limit:
         return world, trial_return(mdp, world.trial_limit)
     return world, float(mdp.start @ policy_iteration(mdp, _UNDISCOUNTED).values)

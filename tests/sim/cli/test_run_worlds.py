@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+
+from marcopolo.thesis.measures import optimal_policies
+from marcopolo.worlds.thesis import sutton_maze
+
+
+def test_a_built_in_world_has_its_oracle_and_yields_a_policy(cli_json):
+    result = cli_json("run", "--env=sutton", "--learner=marcopolo", "--steps=14000", "--policy=policy.csv")
+    assert result["oracle_goals"] == 1000
+    assert 850 < result["goals"] == result["reward"] / 100
+    rows = np.loadtxt("policy.csv", int, delimiter=",", skiprows=1)
+    assert optimal_policies(sutton_maze(), [rows[:, 1]]) == [True]
+
+
+def test_a_file_without_goals_has_no_oracle(cli_json):
+    np.savez("swap.npz", P=[[[0, 1], [1, 0]]], R=[1, 3])
+    result = cli_json("run", "--env=swap.npz", "--learner=random", "--steps=10")
+    assert (result["reward"], result["oracle_goals"]) == (20, None)
+
+
+@pytest.mark.parametrize(
+    ("world", "best"),
+    [
+        ("CliffWalking-v1", 100),
+        ("FrozenLake-v1 --gym-set is_slippery=false", 216),
+        ("FrozenLake-v1", None),
+        ("Blackjack-v1", None),
+        ("marcopolo/Sutton-v0", 92),
+    ],
+)
+def test_gymnasium_has_an_oracle_only_where_shortest_paths_are_best(cli_json, world, best):
+    result = cli_json("run", "--learner=marcopolo", "--steps=1300", "--gym", *world.split())
+    assert result["oracle_goals"] == best
+    assert 0 < result["goals"] <= (best or 1300)
+
+
+@pytest.mark.parametrize("world", ["--env=sutton", "--gym=CliffWalking-v1", "--period=9"])
+def test_a_trial_limit_can_put_the_goal_out_of_reach(cli_json, world):
+    result = cli_json("run", world, "--learner=random", "--trial-limit=1", "--steps=500")
+    assert result["goals"] == result["oracle_goals"] == 0
+
+
+def test_saved_modules_spare_the_next_run_its_search(cli_json):
+    first = cli_json("run", "--env=sutton", "--learner=planner", "--steps=1400", "--save=maze.modules")
+    second = cli_json("run", "--env=sutton", "--learner=planner", "--steps=1400", "--load=maze.modules")
+    assert first["goals"] + 5 < second["goals"]
+
+
+def test_a_users_supervisor_rule_is_found_in_the_current_folder(cli_json, tmp_path):
+    (tmp_path / "cautious.py").write_text("def never(situation):\n    return False\n")
+    result = cli_json("run", "--env=sutton", "--learner=marcopolo", "--set=supervisor=cautious:never", "--steps=999")
+    assert result["exploit_share"] == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--env sutton --gym Taxi-v4", "not both"),
+        ("--env sutton --slip 0.1", "do not go with"),
+        ("--gym Taxi-v4 maze.txt", "do not go with"),
+        ("--gym-set a=1", "needs --gym"),
+        ("--env nowhere", "no world is called"),
+        ("--env random-99999999", "states must be"),
+        ("--gym CartPole-v1", "Box"),
+        ("--gym FrozenLake-v1 --gym-set colour=red", "colour"),
+        ("--gym FrozenLake-v1 --trial-limit 0", "--trial-limit"),
+        ("--gym FrozenLake-v1", "use the learner 'marcopolo'"),
+        ("--learner random --policy out.csv", "no single policy"),
+    ],
+)
+def test_bad_input_is_named(cli_error, tmp_path, arguments, message):
+    assert message in cli_error("run", *arguments.split())
+    assert not list(tmp_path.iterdir())
