@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from marcopolo.encodings import BURST_BITS, RETEST_BITS
+from marcopolo.encodings import RETEST_BITS
 from marcopolo.errors import InputError, require_int
 
 MAX_STATES = 1 << 20
@@ -72,9 +72,14 @@ class Config:
         return self.states << self.action_bits
 
     @property
+    def burst_bits(self) -> int:
+        """The planner re-tests in bursts of 2**burst_bits steps. They grow with the search that follows each."""
+        return max(5, self.state_bits - 3)
+
+    @property
     def credit_bits(self) -> int:
         """The planner's signed credit for re-testing holds one burst, or the debt of a trip through every state."""
-        return RETEST_BITS + max(BURST_BITS, self.state_bits) + 2
+        return RETEST_BITS + max(self.burst_bits, self.state_bits) + 2
 
     def __str__(self) -> str:
         return f"{self.learner}, {self.states} states × {self.actions} actions × {self.modules} modules"

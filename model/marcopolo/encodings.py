@@ -94,6 +94,5 @@ class Aim(IntEnum):
 # The planner takes a module for the same world through this many conflicts with P_obs.
 TOLERANCE = 3
 
-# A step of re-testing costs 2**RETEST_BITS of credit, and a burst starts once 2**BURST_BITS steps are saved.
+# A step of re-testing costs 2**RETEST_BITS of credit.
 RETEST_BITS = 10
-BURST_BITS = 5

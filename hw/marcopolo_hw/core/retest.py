@@ -4,7 +4,7 @@ from amaranth import Cat, Module, Signal
 from amaranth.lib.wiring import Component, In, Out
 
 from marcopolo.config import Config
-from marcopolo.encodings import BURST_BITS, RETEST_BITS
+from marcopolo.encodings import RETEST_BITS
 
 
 class Retest(Component):
@@ -15,7 +15,7 @@ class Retest(Component):
     """
 
     def __init__(self, config: Config) -> None:
-        self._credit_bits = config.credit_bits
+        self._config = config
         super().__init__(
             {
                 "step": In(1),
@@ -32,9 +32,9 @@ class Retest(Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        credit = Signal(self._credit_bits)
-        in_debt = credit[-1]
-        m.d.comb += self.due.eq(~self.retesting & ~in_debt & credit[RETEST_BITS + BURST_BITS : -1].any())
+        credit = Signal(self._config.credit_bits)
+        bursts, in_debt = credit[RETEST_BITS + self._config.burst_bits : -1], credit[-1]
+        m.d.comb += self.due.eq(~self.retesting & ~in_debt & bursts.any())
         with m.If(self.forfeit):
             m.d.sync += credit.eq(0)
         with m.Elif(self.step):

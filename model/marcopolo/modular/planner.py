@@ -224,7 +224,7 @@ class Planner(ModularModel):
         config = Config(states, actions, modules, "planner")
         super().__init__(config, seed=seed)
         cores = new_core(config, seed, _REGISTERS)
-        cores["credit_bits"] = config.credit_bits
+        cores["burst_bits"], cores["credit_bits"] = config.burst_bits, config.credit_bits
         self.memory = PlannerMemory(
             cores,
             new_table(config.rule_depth),

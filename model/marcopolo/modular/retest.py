@@ -6,11 +6,11 @@ Every step earns the `retest` setting in credit. Credit is spent in bursts, so t
 import numpy as np
 
 from marcopolo.compiled import kernel
-from marcopolo.encodings import BURST_BITS, RETEST_BITS
+from marcopolo.encodings import RETEST_BITS
 from marcopolo.ports import SETTINGS
 
 RETEST = list(SETTINGS["planner"]).index("retest")
-RETEST_FIELDS = dict.fromkeys(["credit", "credit_bits", "retesting", "round"], np.int64)
+RETEST_FIELDS = dict.fromkeys(["burst_bits", "credit", "credit_bits", "retesting", "round"], np.int64)
 
 
 @kernel
@@ -26,7 +26,7 @@ def in_debt(core: np.void) -> bool:
 
 @kernel
 def burst_is_due(core: np.void) -> bool:
-    return not core["retesting"] and not in_debt(core) and core["credit"] >> (RETEST_BITS + BURST_BITS) != 0
+    return not core["retesting"] and not in_debt(core) and core["credit"] >> (RETEST_BITS + core["burst_bits"]) != 0
 
 
 @kernel
