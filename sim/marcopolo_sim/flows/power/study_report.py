@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.ticker import LogLocator, NullLocator
 
 from marcopolo_hw.core.activation import Activation
-from marcopolo_sim.experiments.report import _csv
+from marcopolo_sim.experiments.report import csv_text
 from marcopolo_sim.flows.power.comparison import saving
 from marcopolo_sim.flows.power.estimate import Estimate
 from marcopolo_sim.flows.power.study import MMRL_WORD_BITS, SWEEPS, Case, Point, Study
@@ -42,7 +42,7 @@ class StudyReport:
             "on what a read costs, so there are two kinds of RAM: the multiplexer tree that synthesis infers, which "
             f"the tables use unless they say otherwise, and a cheaper one-hot read path. {self._technology.credit}"
         )
-        data = Section("Data", [Download("power-study.csv", _csv(rows))])
+        data = Section("Data", [Download("power-study.csv", csv_text(rows))])
         write_page(path, "What selecting one module saves", summary, [*self.sections(), data], self._headlines())
 
     def _headlines(self) -> dict[str, str]:
