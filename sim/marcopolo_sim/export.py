@@ -73,6 +73,7 @@ def to_verilog(component: Any, name: str, *, description: str = "", initial_valu
 
 @cache
 def core_verilog(config: Config, name: str = DEFAULT_TOP, activation: Activation = Activation.OURS) -> str:
+    require_module_name(name)
     return to_verilog(build_core(config, activation), name, description=core_description(config))
 
 

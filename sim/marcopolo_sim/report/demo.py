@@ -48,7 +48,7 @@ def write_report(path: Path, demo: Demonstration) -> None:
         f"goals; the oracle reaches {demo.oracle_goals:,}": f"{demo.goals:,}",
         "of steps answered in one clock": f"{(demo.history['latency'] == 1).mean():.0%}",
     }
-    check = [
+    check: list[str | Table] = [
         f"The check failed: {lockstep.mismatch}. The plots above show the model."
         if lockstep.mismatch
         else "Every output port matched on every clock, under random gaps and back-pressure, from random RAM contents.",

@@ -3,7 +3,7 @@ import re
 import shlex
 
 import pytest
-from amaranth import Cat, Const
+from amaranth import Const
 
 from marcopolo import Config, Observer
 from marcopolo_hw.core import comparators, merger
@@ -56,8 +56,8 @@ def test_a_comparator_that_ignores_failures_and_goals_is_caught(monkeypatch):
     assert lockstep(SMALL, 5000, rebuilt(SMALL)).mismatch
 
 
-def test_a_merge_into_the_wrong_module_is_caught(monkeypatch):
-    monkeypatch.setattr(merger, "lowest", lambda modules: Cat(Const(0), modules[:-1]))
+def test_a_merge_that_overlooks_a_contradicting_policy_is_caught(monkeypatch):
+    monkeypatch.setattr(merger, "Cat", lambda contradictions: Const(0, SMALL.modules))
     assert lockstep(SMALL, 5000, rebuilt(SMALL)).mismatch
 
 

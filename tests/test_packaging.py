@@ -1,0 +1,58 @@
+"""Installs into clean environments outside the checkout. Slow, so only `pytest -m packaging` runs these."""
+
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from uv import find_uv_bin
+
+pytestmark = pytest.mark.packaging
+
+
+def uv(*arguments):
+    subprocess.run([find_uv_bin(), "--quiet", *map(str, arguments)], check=True)
+
+
+def install(requirement, folder, project):
+    uv("venv", "--python", sys.executable, folder)
+    # uv would split this path at its spaces.
+    uv("--directory", project, "pip", "install", "--python", folder, "-c", "requirements.lock", requirement)
+    return folder
+
+
+def demo(environment, folder):
+    folder.mkdir(exist_ok=True)
+    clean = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "VIRTUAL_ENV"))}
+    command = [environment / "bin" / "marcopolo", "demo", "--steps=3000", "--json"]
+    ran = subprocess.run(
+        command, cwd=folder, env={**clean, "PYTHONDONTWRITEBYTECODE": "1"}, capture_output=True, text=True
+    )
+    assert ran.returncode == 0, ran.stderr
+    result = json.loads(ran.stdout)
+    assert result["mismatches"] == 0
+    assert (folder / result["report"]).read_text().rstrip().endswith("</html>")
+    return result
+
+
+def test_a_read_only_wheel_runs_twice_at_once_among_spaces(project, tmp_path):
+    uv("build", "--wheel", "--out-dir", tmp_path, project)
+    (wheel,) = tmp_path.glob("*.whl")
+    environment = install(wheel, tmp_path / "my tools", project)
+    subprocess.run(["find", environment, "-type", "d", "-exec", "chmod", "a-w", "{}", "+"], check=True)
+    installed = set(environment.rglob("*"))
+    try:
+        with ThreadPoolExecutor(2) as pool:
+            first, second = pool.map(demo, [environment] * 2, [tmp_path / "my work"] * 2)
+    finally:
+        subprocess.run(["find", environment, "-type", "d", "-exec", "chmod", "u+w", "{}", "+"], check=True)
+    assert first == second
+    # Root ignores permissions, so also see that nothing was written.
+    assert set(environment.rglob("*")) == installed
+
+
+def test_an_install_from_a_git_url_runs(project, tmp_path):
+    environment = install(f"marcopolo-rl @ git+{project.as_uri()}", tmp_path / "environment", project)
+    assert demo(environment, tmp_path / "work")["goals"] > 0
