@@ -20,6 +20,7 @@ READ_ADDRESS_TOGGLES = 8  # one count for each address bit, from here on
 RAM_COUNTS = READ_ADDRESS_TOGGLES + 13
 
 _GATE, _FLIP_FLOP, _RAM = range(3)
+_GROUPED_WORDS = 128  # no deeper RAM is priced by its groups
 _CLOCKS_BETWEEN_INTERRUPTS = 512
 _NET = registers(
     value=np.int8,
@@ -255,7 +256,7 @@ def _access(machine: _Machine, ram: np.void) -> None:
         for bit in range(bits):
             counts[READ_ADDRESS_TOGGLES + bit] += (address ^ earlier) >> bit & 1
         if (address ^ earlier) & 3:
-            for group in range(base, base + (1 << bits), 4):
+            for group in range(base, base + min(1 << bits, _GROUPED_WORDS), 4):
                 counts[GROUP_TOGGLES] += _ones(words[group + (address & 3)] ^ words[group + (earlier & 3)])
         counts[READ_DATA_TOGGLES] += _ones(words[base + address] ^ _bus(machine, data + width, width))
         for bit in range(width):

@@ -58,8 +58,8 @@ class Estimate:
     area_um2: float
     memory_area_um2: float
     clocks_per_step: float
-    reads_per_step: float
-    writes_per_step: float
+    reads_per_step: float | None  # not counted in a flat netlist
+    writes_per_step: float | None
     blocks: dict[str, Block]
 
     @property
@@ -106,8 +106,8 @@ def estimate(netlist: Netlist, recording: Recording, steps: int, method: Method)
         area_um2=float(area.sum()),
         memory_area_um2=float(area[in_memory].sum()),
         clocks_per_step=recording.working.clocks / steps,
-        reads_per_step=float(accesses[READS]),
-        writes_per_step=float(accesses[WRITES]),
+        reads_per_step=None if method.flat else float(accesses[READS]),
+        writes_per_step=None if method.flat else float(accesses[WRITES]),
         blocks={
             str(name): Block(float((clock + signals)[blocks == name].sum()), float(area[blocks == name].sum()))
             for name in np.unique(blocks)

@@ -33,7 +33,10 @@ class Energy(NamedTuple):
 
 
 class Prices:
-    """`area` and `leakage` are for each instance and then each RAM, and include buffers."""
+    """`area` and `leakage` are for each instance and then each RAM, and include buffers.
+
+    `is_clock` marks the nets that reach a clock pin.
+    """
 
     def __init__(self, netlist: Netlist, technology: Technology, assumptions: Assumptions) -> None:
         self._technology = technology
@@ -52,7 +55,7 @@ class Prices:
             pins += [(net, owner, 0, k == 0) for k, net in enumerate(ram.inputs)]
         net, self._owner, pin_type, is_clock_pin = np.array([pin for pin in pins if pin[0] > HIGH]).T
         self._net = net
-        self._is_clock = np.bincount(net, is_clock_pin, netlist.nets) > 0
+        self.is_clock = np.bincount(net, is_clock_pin, netlist.nets) > 0
         outputs = [instance.pins[cell.output][0] for instance, cell in zip(netlist.instances, cells, strict=True)]
         self._output = np.array([*outputs, *[0] * len(netlist.rams)])
 
@@ -62,7 +65,7 @@ class Prices:
         )
         sinks = np.bincount(net, minlength=netlist.nets)
         load = np.bincount(net, capacitance + wire, netlist.nets)
-        limit = np.where(self._is_clock, assumptions.max_clock_fanout, assumptions.max_fanout)
+        limit = np.where(self.is_clock, assumptions.max_clock_fanout, assumptions.max_fanout)
         buffers, buffer_energy, driven_load, buffered_slew = self._buffer_trees(sinks, load, limit, wire)
 
         # Ports and RAMs drive their nets with the slew of a lightly loaded inverter.
@@ -83,14 +86,13 @@ class Prices:
         self.leakage = np.array([*(cell.leakage for cell in cells), *padding]) + shares * buffer.leakage
 
     def energy(self, toggles: Array) -> Energy:
-        """A net is a clock if it reaches a clock pin."""
         at_pins = toggles[self._net]
         # An output's toggles are put down to its inputs by how often each toggles and how often that matters.
         blame = at_pins * self._influence
         total_blame = self._by_owner(blame)
         per_toggle = self._by_owner(blame * self._arc_energy) / np.where(total_blame > 0, total_blame, 1)
         outputs, inputs = toggles[self._output] * per_toggle, at_pins * self._pin_energy
-        clock = self._by_owner(inputs * self._is_clock[self._net]) + outputs * self._is_clock[self._output]
+        clock = self._by_owner(inputs * self.is_clock[self._net]) + outputs * self.is_clock[self._output]
         return Energy(clock, self._by_owner(inputs) + outputs - clock)
 
     def _by_owner(self, by_pin: Array) -> Array:

@@ -48,11 +48,11 @@ class StudyReport:
     def _headlines(self) -> dict[str, str]:
         learner = self._learners[0]
         return {
-            f"all-active ÷ ours: {learner}, {modules} modules, {read_path} RAMs": (
-                f"{saving(self._study[learner, Case(modules), read_path].estimates):.1f}×"
+            f"all-active ÷ ours: {learner}, {case.modules} modules, {read_path} RAMs": (
+                f"{saving(self._study[learner, case, read_path].estimates):.1f}×"
             )
             for read_path in self._read_paths
-            for modules in (8, 32)
+            for case in (Case(), SWEEPS["modules"][-1])
         }
 
     def sections(self) -> list[Section]:

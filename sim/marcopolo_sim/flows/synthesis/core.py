@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from marcopolo.config import Config
+from marcopolo.encodings import OUTCOME_BITS
 from marcopolo.ports import input_ports, output_ports
 from marcopolo_hw.registered_ports import RegisteredPorts
 from marcopolo_sim.export import DEFAULT_TOP, core_verilog, to_verilog
@@ -15,6 +16,7 @@ from marcopolo_sim.progress import say
 from marcopolo_sim.toolchain import find_tool
 
 _HARNESS = "harness"
+_BITS_IN_A_LUT, _BITS_IN_A_BLOCK_RAM = 16, {"ice40": 4096, "ecp5": 18432}
 
 
 @dataclass(frozen=True)
@@ -41,17 +43,25 @@ def core_resources(config: Config, family: str) -> Resources:
 def implement(config: Config, device: Device, seeds: Sequence[int]) -> Implementation:
     """Synthesise the core with a flip-flop on every port, and place and route it once for each seed."""
     find_tool(f"nextpnr-{device.family}")  # if it is missing, say so before the wait
+    try:
+        return _implement(config, device, seeds)
+    except DoesNotFit as error:
+        raise DoesNotFit(f"the core ({config}) does not fit: {error}") from None
+
+
+def _implement(config: Config, device: Device, seeds: Sequence[int]) -> Implementation:
+    bank_bits = config.modules * config.rule_depth * (config.state_bits + OUTCOME_BITS)
+    if bank_bits > device.luts * _BITS_IN_A_LUT:
+        needed = -(-bank_bits // _BITS_IN_A_BLOCK_RAM[device.family])
+        require_fit(device, "block RAMs for its bank alone", needed, device.block_rams)
     say(f"Synthesising for the {device.title}")
     harness = RegisteredPorts(DEFAULT_TOP, {"rst": 1, **input_ports(config)}, output_ports(config))
     verilog = core_verilog(config) + to_verilog(harness, _HARNESS)
     synthesis = synthesize(verilog, _HARNESS, device.family, keep=DEFAULT_TOP)
     resources, routings = synthesis.resources(DEFAULT_TOP), []
-    try:
-        require_fit(device, "block RAMs", resources.block_rams, device.block_rams)
-        require_fit(device, "LUTs", resources.luts, device.luts)
-        for seed in seeds:
-            say(f"Placing and routing with seed {seed}")
-            routings.append(place_and_route(synthesis, device, seed))
-    except DoesNotFit as error:
-        raise DoesNotFit(f"the core ({config}) does not fit: {error}") from None
+    require_fit(device, "block RAMs", resources.block_rams, device.block_rams)
+    require_fit(device, "LUTs", resources.luts, device.luts)
+    for seed in seeds:
+        say(f"Placing and routing with seed {seed}")
+        routings.append(place_and_route(synthesis, device, seed))
     return Implementation(resources, routings)

@@ -1,0 +1,103 @@
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from marcopolo.worlds.maze_files import maze_text
+from marcopolo_sim.flows.power import comparison, study
+
+
+@pytest.fixture
+def small(small_mazes, tmp_path):
+    """The arguments that make `small_workload`."""
+    for number, maze in enumerate(small_mazes):
+        (tmp_path / f"{number}.txt").write_text(maze_text(maze))
+    return [*(f"{number}.txt" for number in range(3)), "--modules", 4, "--period", 100, "--steps", 3000]
+
+
+def test_the_three_designs_do_the_models_work_at_different_prices(cli_json, small):
+    result, model = cli_json("power", *small), cli_json("run", *small)
+    assert [result[key] for key in ("steps", "goals", "modules_used")] == [3000, model["goals"], model["modules_used"]]
+    assert 0 < result["pj_per_step"] < result["paper_pj_per_step"] < result["all_active_pj_per_step"]
+    assert result["area_um2"] == pytest.approx(result["all_active_area_um2"], rel=0.05)
+    assert result["annotated_share"] == 1
+    for design in result["designs"].values():
+        for key in "pj_per_step", "area_um2":
+            assert sum(block[key] for block in design["blocks"].values()) == pytest.approx(design[key])
+        assert design["mw_clock_stopped"] < design["mw"] < design["mw_full_speed"]
+    ours = {label: energies["ours"] for label, energies in result["sensitivity"].items()}
+    assert max(ours["no wires"], ours["no clock buffers"]) < result["pj_per_step"] < ours["unit-delay glitches"]
+
+
+def test_the_files_for_other_tools_and_the_fpga_counts(cli, small):
+    result = cli("power", *small, "--saif", "a.saif", "--netlist", "a.v", "--report", "a.html", "--fpga")
+    assert result.exit_code == 0, result.output
+    reads = [float(count) for count in re.search(r"block-RAM reads +(.*)", result.stdout)[1].split()]
+    assert 0 < reads[0] < reads[1] == reads[2]  # policies this small become flip-flops
+    assert "all-active ÷ ours" in Path("a.html").read_text()
+    annotated = set(re.findall(r"\((\S+?)(?:\\\[\d+\\\])? \(T0", Path("a.saif").read_text().replace("\\.", ".")))
+    pins = re.findall(r"\.(?:A|B|D|Q|X|Y|CLK|GCLK)\(\\?([A-Za-z_][\w.]*)", Path("a.v").read_text())
+    assert len(pins) > 1000
+    assert set(pins) <= annotated
+
+
+def test_a_users_macros_are_priced_by_access(cli_json, small):
+    def priced(read_pj):
+        Path("rams.csv").write_text(
+            f"depth,width,read_pj,write_pj,idle_pj,leakage_nw,area_um2\n64,8,{read_pj},0,0,0,1000\n"
+        )
+        return cli_json("power", *small, "--sram", "rams.csv")["designs"]["all-active"]
+
+    free, dear = priced(0), priced(10)
+    assert dear["pj_per_step"] - free["pj_per_step"] == pytest.approx(10 * dear["reads_per_step"])
+    assert dear["memory_area_um2"] == pytest.approx(14 * 1000, rel=0.02)
+
+
+def test_a_netlist_that_acts_otherwise_gives_no_estimate(cli, small, monkeypatch):
+    def with_an_inverted_output(netlist, technology, behaviour=comparison.behaviour):
+        wrong = netlist.outputs["act_action"][0]
+        nodes = behaviour(netlist, technology)
+        return [node._replace(table=node.table ^ 2**64 - 1) if node.output == wrong else node for node in nodes]
+
+    monkeypatch.setattr(comparison, "behaviour", with_an_inverted_output)
+    result = cli("power", *small, "--saif", "a.saif")
+    assert result.exit_code == 1
+    assert "act_action" in result.stdout
+    assert not list(Path().glob("*.saif"))
+
+
+def test_the_study_reports_every_case(cli_json, small_workload, monkeypatch):
+    for field in study.SWEEPS:
+        monkeypatch.setitem(study.SWEEPS, field, [study.Case(4, 100, 3), study.Case()])
+    monkeypatch.setattr(study.Case, "workload", lambda case, *_: replace(small_workload, steps=10 * case.period))
+    rows = cli_json("power", "--study", "--learner", "observer")["results"]
+    assert len(rows) == 2 * 2
+    for row in rows:
+        assert row["saving"] == pytest.approx(row["all_active_pj_per_step"] / row["pj_per_step"])
+        assert row["pj_per_step"] < min(row["total_pj_per_step"], row["mmrl_memory_pj_per_step"])
+    page = Path("power-study.html").read_text()
+    assert page.count("<figure>") == 5
+    assert "lower bound" in page
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--step-rate", "nan"], "not a number"),
+        (["--clock-mhz", "0"], "not a number"),
+        (["--clock-mhz", "1", "--step-rate", "2e6"], "1 MHz"),
+        (["--study", "--modules", "4"], "--study and --modules cannot"),
+        (["--sram", "empty", "--flat"], "--sram and --flat cannot"),
+        (["--liberty", "empty"], "one library"),
+        (["--liberty", "empty", "--saif", "empty"], "would overwrite"),
+        (["--report", "empty/a.html"], "cannot write"),
+        (["--states", "16"], "does not fit"),
+        (["--states", "1024", "--modules", "32"], "past the limit"),
+        (["--set", "spoiler=bump"], "only in the model"),
+        (["--set", "modules=2"], "--modules"),
+    ],
+)
+def test_bad_input_is_refused_before_any_work(cli_error, arguments, message):
+    Path("empty").touch()
+    assert message in cli_error("power", *arguments)
