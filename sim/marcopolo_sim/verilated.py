@@ -29,12 +29,13 @@ _PRIVATE_RUNTIME = ["-static-libstdc++", "-static-libgcc", "-Wl,--exclude-libs,A
 
 @dataclass(frozen=True)
 class Design:
-    """Verilog files by name, with a clock called `clk`. Ports are named in the order of a row, up to 63 bits each."""
+    """Verilog files by name. Ports are named in the order of a row, up to 63 bits each."""
 
     sources: Mapping[str, str]
     top: str
     inputs: Sequence[str] = ()
     outputs: Sequence[str] = ()
+    clock: str = "clk"
 
 
 def build(
@@ -100,6 +101,7 @@ class Simulator:
         self.design = design
         lists = {"INPUTS": design.inputs, "OUTPUTS": design.outputs}
         header = "".join(f"#define {name}(X) {' '.join(f'X({p})' for p in ports)}\n" for name, ports in lists.items())
+        header += f"#define clk {design.clock}\n" if design.clock != "clk" else ""
         main = {"shim.cpp": (files(__package__) / "shim.cpp").read_text(encoding="utf-8"), "ports.h": header}
         linker_flags = ["-shared", *(_PRIVATE_RUNTIME if sys.platform == "linux" else [])]
         library = build(

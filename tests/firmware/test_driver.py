@@ -18,10 +18,9 @@ from marcopolo.worlds.generator import generate_mazes
 from marcopolo.worlds.maze import switching_mazes
 from marcopolo_hw.bus import register_map as reg
 from marcopolo_sim.boards.firmware import RV32I, WARNINGS, driver_sources, run_zig
-from marcopolo_sim.buses.design import bus_design
+from marcopolo_sim.buses.native_bus import NativeBus
 from marcopolo_sim.buses.script import new_model
 from marcopolo_sim.toolchain import cached_build, find_tool
-from marcopolo_sim.verilated import Simulator
 
 BASE = 0x4000_0000
 Result = IntEnum("Result", "OK RANGE ORDER BANK BUSY TIMEOUT ABSENT VERSION SIZE", start=0)
@@ -56,7 +55,7 @@ class Driver(Learner):
     def __init__(self, config):
         super().__init__(config.states, config.actions)
         self.config, self.library, self.core = config, host_library(config), Core()
-        self.simulator = Simulator(bus_design(config, "wishbone"))
+        self.bus = NativeBus(config, "wishbone")
         self.accesses, self.overrides, self.bus_errors = [], {}, 0
         self.hooks = {
             "on_read": CFUNCTYPE(c_uint32, c_size_t)(self.access),
@@ -69,22 +68,22 @@ class Driver(Learner):
     def __call__(self, name, *arguments):
         return getattr(self.library, f"marcopolo_{name}")(byref(self.core), *arguments)
 
-    def clock(self, count, **inputs):
-        design = self.simulator.design
-        rows = self.simulator.clock(np.array([[inputs.get(name, 0) for name in design.inputs]] * count))
-        return dict(zip(design.outputs, rows[-1].tolist(), strict=True))
+    def clock(self, count):
+        return self.bus.clock([{}] * count)
 
     def reset(self):
-        self.clock(1, rst=1)
+        self.bus.reset()
         assert self.library.open_from_cpp(byref(self.core), c_size_t(BASE)) == Result.OK
 
     def access(self, address, value=None):
-        index, writing = (address - BASE) // 4, value is not None
-        self.accesses.append(("write" if writing else "read", index))
-        ports = self.clock(2, wb_cyc_i=1, wb_stb_i=1, wb_sel_i=15, wb_adr_i=index, wb_we_i=writing, wb_dat_i=value or 0)
-        self.bus_errors += not ports["wb_ack_o"]
-        self.clock(2)
-        return None if writing else self.overrides.get(index, ports["wb_dat_o"])
+        index, word = (address - BASE) // 4, 0
+        self.accesses.append(("read" if value is None else "write", index))
+        try:
+            word = self.bus.access(address - BASE, value)
+        except RuntimeError:  # ctypes would swallow it
+            self.bus_errors += 1
+        self.clock(2)  # no CPU makes two accesses back to back
+        return self.overrides.get(index, word) if value is None else None
 
     def step(self, kind, state, taken, reward):
         action = ctypes.c_int32()
@@ -264,3 +263,9 @@ def test_the_driver_is_small_and_needs_no_library(config):
     sections = elf_sections((folder / "driver.o").read_bytes())
     assert 1000 < sum(size for flags, size in sections if flags & allocated) <= 2000
     assert not any(size for flags, size in sections if flags & writable)
+
+
+def test_the_manuals_example_compiles(project):
+    (example,) = re.findall(r"```c\n(.*?)```", (project / "docs" / "firmware.md").read_text(), re.DOTALL)
+    folder = run_zig({**driver_sources(Config()), "example.c": example}, ("cc", *RV32I, *WARNINGS, "-c", "example.c"))
+    assert b"marcopolo_observe" in (folder / "example.o").read_bytes()

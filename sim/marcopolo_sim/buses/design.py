@@ -37,7 +37,7 @@ def bus_verilog(config: Config, bus: str, name: str | None = None, divisor: int 
 
 
 def bus_design(config: Config, bus: str, verilog: str | None = None) -> Design:
-    """A UART has the fewest clocks per bit. Rows have `rst` and then the ports, in the order of their declaration."""
+    """A UART has the fewest clocks per bit. Rows have the reset, and then the ports in order."""
     return design_of(bus_ports(config, bus), default_top(bus), {"design.v": verilog or bus_verilog(config, bus)})
 
 
@@ -49,5 +49,7 @@ def bus_ports(config: Config, bus: str) -> Ports:
 
 
 def design_of(ports: Ports, top: str, sources: dict[str, str]) -> Design:
-    inputs = [name for name, (direction, _) in ports.items() if direction == "input" and name != "clk"]
-    return Design(sources, top, inputs, [name for name, (direction, _) in ports.items() if direction == "output"])
+    clock, *inputs = (name for name, (direction, _) in ports.items() if direction == "input")
+    return Design(
+        sources, top, inputs, [name for name, (direction, _) in ports.items() if direction == "output"], clock
+    )

@@ -1,6 +1,6 @@
 """A session with the core as register accesses, with the answers that the model gives. Every bus bench plays one."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from marcopolo.config import Config
 from marcopolo.encodings import Kind
@@ -29,6 +29,10 @@ def new_model(config: Config, seed: int = 0) -> ModularModel:
     model = make_learner(config.learner, config.states, config.actions, seed=seed, modules=config.modules)
     assert isinstance(model, ModularModel)
     return model
+
+
+def settings_of(model: ModularModel) -> dict[str, Any]:
+    return dict(zip(SETTINGS[model.config.learner], model.settings, strict=True))
 
 
 class _Recorder(RequestingLearner):
@@ -72,7 +76,7 @@ def record_script(twin: ModularModel, world: World, steps: int, *, sample: bool 
 
     `twin` gives the size, the seed and the settings. With `sample`, only the known rules are read over the bus.
     """
-    seed, settings = twin.seed, dict(zip(SETTINGS[twin.config.learner], twin.settings, strict=True))
+    seed, settings = twin.seed, settings_of(twin)
     learner = _Recorder(twin.config, seed, sample)
     learner.configure(**settings)
     Simulation(learner, world, seed=seed).run(steps)

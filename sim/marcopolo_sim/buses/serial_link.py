@@ -81,6 +81,9 @@ class SerialLink:
     def close(self) -> None:
         self._port.close()
 
+    def summary(self) -> dict[str, int]:
+        return {"retries": self.retries}
+
     def read(self, first: Register, count: int = 1) -> list[int]:
         """`count` registers in a row, once the core is idle."""
         return self._transfer(0, first=first.index, count=count)

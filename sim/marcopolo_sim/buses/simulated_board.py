@@ -27,6 +27,8 @@ class SimulatedBoard:
         self._simulator = Simulator(bus_design(config, "uart"))
         self._decoder = LineDecoder(MIN_CLOCKS_PER_BIT)
         self._quiet = np.ones(worst_busy_clocks(config) + 20 * MIN_CLOCKS_PER_BIT, np.int64)
+        #: Clocks from the start of each command to the end of its answer.
+        self.cycles = 0
         self.reset()
 
     def reset(self) -> None:
@@ -37,7 +39,9 @@ class SimulatedBoard:
         levels = [self._clock(levels_of(received, MIN_CLOCKS_PER_BIT)), self._clock(self._quiet)]
         while not levels[-1].all():
             levels.append(self._clock(self._quiet))
-        return self._decoder.decode(np.concatenate(levels))
+        line = np.concatenate(levels)
+        self.cycles += max(len(levels[0]), len(np.trim_zeros(1 - line, "b")))
+        return self._decoder.decode(line)
 
     def _clock(self, line: Array) -> Array:
         return self._simulator.clock(np.column_stack([np.zeros_like(line), line]))[:, 0]

@@ -12,6 +12,7 @@ from marcopolo.errors import InputError
 from marcopolo.simulation import Simulation
 from marcopolo.worlds.generator import generate_mazes
 from marcopolo.worlds.maze import switching_mazes
+from marcopolo.worlds.maze_files import maze_text
 from marcopolo_hw.bus import register_map as reg
 from marcopolo_hw.bus.frames import Control, LinkStatus
 from marcopolo_sim.buses.script import new_model
@@ -182,3 +183,26 @@ def test_another_device_is_named(words, cause, serve, connect):
 
     with pytest.raises(BoardError, match=cause):
         connect(serve(respond))
+
+
+def test_a_board_of_another_size_is_named_and_left_as_it_was(board, serve, connect, cli_error, cli_json):
+    port = serve(board.respond)
+    with connect(port) as learner:
+        Simulation(learner, WORLD).run(5)
+    for wanted in {"modules": 8}, {"states": 32}, {"learner": "planner"}:
+        with pytest.raises(BoardError, match=f"built for {CONFIG}, not for"):
+            connect(port, **wanted)
+    assert f"was built for {CONFIG}" in cli_error("run", "--port", port)
+    assert cli_json("board", "--port", port)["steps"] == 5
+
+
+def test_run_drives_a_board_as_it_does_the_model(board, serve, cli_json, tmp_path):
+    files = [tmp_path / f"{number}.txt" for number in range(len(MAZES))]
+    for file, maze in zip(files, MAZES, strict=True):
+        file.write_text(maze_text(maze))
+    common = "run", *files, "--steps", 300, "--period", 80, "--seed", 5
+    on_board = cli_json(*common, "--port", serve(board.respond), "--trace", "board.csv", "--save", "board.bank")
+    on_model = cli_json(*common, "--modules", 3, "--trace", "model.csv", "--save", "model.bank")
+    assert on_board["changes"] == on_model["changes"] > 0
+    for suffix in "csv", "bank":
+        assert (tmp_path / f"board.{suffix}").read_bytes() == (tmp_path / f"model.{suffix}").read_bytes()

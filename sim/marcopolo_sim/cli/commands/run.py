@@ -8,6 +8,7 @@ from click.core import ParameterSource
 
 from marcopolo.errors import InputError
 from marcopolo_sim.cli import options
+from marcopolo_sim.cli.engines import on_board, on_engine, require_one_engine
 from marcopolo_sim.cli.output import finish
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ if TYPE_CHECKING:
 @click.option("--slip", type=float, default=0.0, help="The chance that a move in a maze goes another way.")
 @click.option("--trial-limit", type=click.IntRange(min=1), help="Cut a trial short after so many steps.")
 @click.option("--engine", type=click.Choice(["model", "rtl"]), default="model", help="rtl is the Verilated circuit.")
+@options.bus
+@options.port
 @click.option("--trace", type=click.Path(path_type=Path), help="Write a CSV row for each action.")
 @click.option("--policy", type=click.Path(path_type=Path), help="Write the learned action of each state as CSV.")
 @click.option("--load", type=click.Path(path_type=Path), help="Begin with the modules in this file.")
@@ -59,6 +62,9 @@ def command(
     slip: float,
     trial_limit: int | None,
     engine: str,
+    bus: str,
+    port: str | None,
+    baud: int,
     trace: Path | None,
     policy: Path | None,
     load: Path | None,
@@ -70,6 +76,7 @@ def command(
     The mazes take turns in the order given. With no maze, --env or --gym, six 5×5 mazes are made from the seed.
     """
     _require_one_world()
+    require_one_engine()
     from marcopolo.baselines.oracle import is_yardstick, oracle_goals
     from marcopolo.modular.saved import carrying_modules
     from marcopolo.simulation import Simulation
@@ -93,11 +100,12 @@ def command(
     agent = build_learner(learner, *size, modules, seed, settings)
     agent.check_world(world)
     with trace_writer(trace) as on_trace, saving_policy(agent, policy):
-        if engine == "rtl":
-            from marcopolo_sim.cosim.engine import RtlLearner
-
-            agent = RtlLearner(agent)
-        with carrying_modules(agent, load=load, save=save):
+        if port is None:
+            running = on_engine(agent, engine, bus)
+        else:
+            asked = {"states": states, "actions": actions, "modules": settings.get("modules", modules)}
+            running = on_board(agent, port, baud, world, **asked)
+        with running as agent, carrying_modules(agent, load=load, save=save):
             result = Simulation(agent, world, seed=seed).run(steps, on_trace)
             summary = agent.summary()
     best = yardstick and oracle_goals(yardstick, steps, seed=seed)

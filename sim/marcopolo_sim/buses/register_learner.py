@@ -1,0 +1,126 @@
+"""A core behind its registers, as a learner."""
+
+from types import TracebackType
+from typing import TYPE_CHECKING, Any, Protocol, Self
+
+from marcopolo.config import MODULAR_LEARNERS, Config
+from marcopolo.encodings import Kind
+from marcopolo.modular.interface import Reply, Status
+from marcopolo_hw.bus import register_map as reg
+from marcopolo_sim.buses.requesting import RequestingLearner
+from marcopolo_sim.buses.serial_link import BoardError
+
+if TYPE_CHECKING:
+    from marcopolo.worlds.gym_world import GymWorld
+    from marcopolo.worlds.world import World
+
+
+class Link(Protocol):
+    """A way to the registers. Each read is of `count` registers in a row, once the core is idle."""
+
+    name: str
+
+    def read(self, first: reg.Register, count: int = 1) -> list[int]: ...
+    def write(
+        self, target: reg.Register, value: int, then_read: reg.Register | None = None, count: int = 0
+    ) -> list[int]: ...
+    def summary(self) -> dict[str, int]: ...
+    def close(self) -> None: ...
+
+
+class RegisterLearner(RequestingLearner):
+    """The core at the other end of a link. With the same seed it takes the model's actions.
+
+    Args:
+        learner, states, actions, modules: what the board must have been built for. By default, anything.
+        world: one that the board must be large enough for. Like those, it is checked before the board is cleared.
+        keep: leave the board as it is. By default it is cleared, seeded, and given the default settings.
+        settings: run-time settings, as for `configure`.
+    """
+
+    def __init__(
+        self,
+        link: Link,
+        *,
+        seed: int = 0,
+        learner: str | None = None,
+        states: int | None = None,
+        actions: int | None = None,
+        modules: int | None = None,
+        world: "World | GymWorld | None" = None,
+        keep: bool = False,
+        **settings: int,
+    ) -> None:
+        self.link = link
+        try:
+            super().__init__(
+                self._identify(learner=learner, states=states, actions=actions, modules=modules), seed=seed
+            )
+            if world is not None:
+                self._check_size(world)
+            self._settings = reg.setting_registers(self.config.learner)
+            defaults = {} if keep else {name: register.initial for name, register in self._settings.items()}
+            self.configure(**defaults | settings)
+            if not keep:
+                self.clear()
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self.link.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self.close()
+
+    def exchange(self, kind: int, state: int, action: int, module: int, data: int) -> Reply:
+        if kind == Kind.WRITE:
+            self.link.write(reg.WRITE_DATA, reg.WRITE_DATA.pack(value=data))
+        elif kind == Kind.CLEAR:
+            self.link.write(reg.SEED, self.seed)
+        request = reg.REQUEST.pack(kind=kind, state=state, action=action, module=module)
+        reply, agreeing, word = self.link.write(reg.REQUEST, request, reg.REPLY, 3)
+        fields = reg.REPLY.unpack(reply)
+        del fields["busy"]
+        return Reply(**fields, agreeing=agreeing, data=word)
+
+    def drive_setting(self, place: int, value: int) -> None:
+        self.link.write(list(self._settings.values())[place], value)
+
+    @property
+    def status(self) -> Status:
+        reply, agreeing, _, steps, goals, changes = self.link.read(reg.REPLY, 6)
+        fields = reg.REPLY.unpack(reply)
+        return Status(fields["module"] if agreeing else None, agreeing, fields["used"], steps, goals, changes)
+
+    def check_world(self, world: "World | GymWorld") -> None:
+        self._check_size(world)
+        super().check_world(world)
+
+    def summary(self) -> dict[str, Any]:
+        return {**super().summary(), **self.link.summary()}
+
+    def _check_size(self, world: "World | GymWorld") -> None:
+        if world.states > self.states or world.actions != self.actions:
+            raise BoardError(
+                f"the world has {world.states} states and {world.actions} actions, "
+                f"but the board on {self.link.name} was built for {self.config}"
+            )
+
+    def _identify(self, **wanted: str | int | None) -> Config:
+        identity, version_word, size = self.link.read(reg.IDENTITY, 3)
+        version = reg.VERSION.unpack(version_word)
+        if identity != reg.MAGIC:
+            raise BoardError(f"the device on {self.link.name} is not a marcopolo core: its identity is {identity:#x}")
+        if version["map"] != reg.MAP_VERSION or version["learner"] >= len(MODULAR_LEARNERS):
+            raise BoardError(
+                f"the board on {self.link.name} was built by another version of marcopolo: build its bitstream again"
+            )
+        config = Config(**reg.SIZE.unpack(size), learner=MODULAR_LEARNERS[version["learner"]])
+        for name, value in wanted.items():
+            if value not in (None, getattr(config, name)):
+                raise BoardError(f"the board on {self.link.name} was built for {config}, not for {name} = {value}")
+        return config
