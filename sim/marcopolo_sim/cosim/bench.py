@@ -22,12 +22,20 @@ CLOCK_NS = 10
 
 @cocotb.test()
 async def lockstep(core: Any) -> None:
-    job: Job = pickle.loads(Path(JOB_FILE).read_bytes())
+    start_clock(core)
+    result = await compare(core, pickle.loads(Path(JOB_FILE).read_bytes()))
+    Path(RESULT_FILE).write_bytes(pickle.dumps(result))
+
+
+def start_clock(core: Any) -> None:
+    Clock(core.clk, CLOCK_NS, "ns", impl="gpi").start(start_high=False)
+
+
+async def compare(core: Any, job: Job) -> LockstepResult:
     stimulus = Stimulus(deepcopy(job.model), job.world, noise=job.noise, seed=job.seed)
     driver, scoreboard = Driver(core, job.model), Scoreboard(core, job.model, memories=job.memories)
     edge = RisingEdge(core.clk)
     driver.drive(stimulus.power_up[0].tolist())
-    Clock(core.clk, CLOCK_NS, "ns", impl="gpi").start(start_high=False)
     await edge
     scoreboard.check()
 
@@ -44,5 +52,4 @@ async def lockstep(core: Any) -> None:
     except MismatchError as error:
         mismatch = error.mismatch
     events["memory_checks"] = scoreboard.memory_checks
-    result = LockstepResult(scoreboard.clocks, perf_counter() - began, mismatch, dict(events))
-    Path(RESULT_FILE).write_bytes(pickle.dumps(result))
+    return LockstepResult(scoreboard.clocks, perf_counter() - began, mismatch, dict(events))
