@@ -58,7 +58,7 @@ def test_a_comparator_that_ignores_failures_and_goals_is_caught(monkeypatch):
 
 def test_a_merge_that_overlooks_a_contradicting_policy_is_caught(monkeypatch):
     monkeypatch.setattr(merger, "Cat", lambda contradictions: Const(0, SMALL.modules))
-    assert lockstep(SMALL, 5000, rebuilt(SMALL)).mismatch
+    assert lockstep(SMALL, 100_000, rebuilt(SMALL)).mismatch
 
 
 def test_a_merge_that_loses_the_policy_is_caught_in_the_memories():
