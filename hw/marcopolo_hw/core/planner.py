@@ -141,8 +141,7 @@ class PlannerCore(ModularCore):
             with m.State("STORE_ROUTE"):
                 m.d.comb += [self.storing_route.eq(1), search.forget.eq(1), search.sweep.eq(self.new_policy)]
                 with m.If(search.forgotten):
-                    # After a change there is no guide, so one is chosen afresh.
-                    m.d.comb += [shortlist.committed.eq(1), shortlist.load.eq(self.changed)]
+                    m.d.comb += shortlist.committed.eq(1)
                     with m.If(held.owed):
                         m.next = "CHECK"
                     with m.Else():

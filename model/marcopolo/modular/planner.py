@@ -117,8 +117,8 @@ def _learn(memory: PlannerMemory, kind: int, rule: int, transition: int) -> None
     if reveals_change(core, observed, rule, transition):
         core["changed"] = 1
         core["changes"] += 1
+        # The module just stored stays the guide until this step is believed, which after slips it never is.
         _commit(memory, kind)
-        core["guide"] = NONE
     was_unknown = belief(observed, rule) == Outcome.UNKNOWN
     foreseen = was_unknown and core["guide"] != NONE and memory.transitions[core["guide"], rule] == transition
     put(observed, rule, weigh(core, observed[VALUES, rule], transition, foreseen))

@@ -108,6 +108,16 @@ def test_confirm_believes_only_what_repeats(outcomes, changes):
     assert [at for at, reached in enumerate(outcomes) if take(planner, 0, 0, reached).changed] == changes
 
 
+def test_slips_that_pass_for_a_change_leave_the_guide_in_place():
+    planner = Planner(4, 2, confirm=True)
+    for _ in range(2):
+        planner.load_module(words(4, [1]))
+    replies = [take(planner, 0, 0, reached) for reached in (1, 2, 3, 1)]
+    assert [(reply.changed, reply.agreeing, reply.module) for reply in replies] == [
+        (changed, 0b11, 1) for changed in (0, 0, 1, 0)
+    ]
+
+
 def test_a_rule_seen_once_is_not_stored_under_confirm():
     planner = Planner(4, 2, confirm=True)
     for rule in (0, 0, 1), (0, 0, 1), (1, 0, 2):

@@ -1,5 +1,6 @@
 """Six small mazes that take turns."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -15,7 +16,7 @@ from marcopolo_sim.experiments.ono.generated import PERIODS, ROUTES
 from marcopolo_sim.experiments.planner.scoring import oracle_shares
 
 VARIANTS = ("planner", "planner, random order", "planner, confirm on")
-RIVAL_PERIOD = 100
+RIVAL_PERIOD, RIVAL_SEEDS = 100, 32
 RIVALS = {"observer": OURS, TUNED_MMRL: TUNED_MMRL, PAPER_MMRL: PAPER_MMRL}
 TUNED_Q = "Q-learning, tuned"
 
@@ -42,10 +43,10 @@ def small_mazes(trials: Trials) -> Outcome:
 @experiment("planner-rivals", "The planner beside the other learners")
 def rivals(trials: Trials) -> Outcome:
     """The mazes of `planner-small` at T=100. MMRL and Q-learning had their settings searched for this period, on
-    other mazes; the planner has its defaults.
+    other mazes; the planner has its defaults. At most 32 seeds are run.
     """
     findings = []
-    for loops, by_seed in trials.grid(_rival_shares, ROUTES).items():
+    for loops, by_seed in replace(trials, seeds=trials.seeds[:RIVAL_SEEDS]).grid(_rival_shares, ROUTES).items():
         planner, *others = np.transpose(by_seed)
         for name, earned in zip([*RIVALS, TUNED_Q], others, strict=True):
             findings += [
