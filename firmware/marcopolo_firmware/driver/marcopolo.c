@@ -16,27 +16,33 @@
 /* A read takes at least one of the core's clocks, and a request may have to wait out the sweep after reset. */
 #define WORST_CASE_READS (2 * MARCOPOLO_WORST_LATENCY + 8)
 
-static bool is_busy(const marcopolo_core *core)
+/* Whether a request that was left waiting is still under way. Once it is done, its reply is given up. */
+static inline bool is_busy(marcopolo_core *core)
 {
-    return core->waiting && (READ(core, REPLY) & MARCOPOLO_REPLY_BUSY_MASK);
+    if (core->waiting && !(READ(core, REPLY) & MARCOPOLO_REPLY_BUSY_MASK))
+        core->waiting = false;
+    return core->waiting;
 }
 
-/* Fetch the reply, reading REPLY at most `reads` times. */
-static inline marcopolo_result fetch(marcopolo_core *core, uint32_t reads, uint32_t *action)
+static inline marcopolo_result deliver(uint32_t reply, uint32_t *action)
 {
-    uint32_t reply;
-    while ((reply = READ(core, REPLY)) & MARCOPOLO_REPLY_BUSY_MASK) {
-        if (reads-- <= 1) {
-            core->waiting = true;
-            return MARCOPOLO_ERROR_TIMEOUT;
-        }
-    }
-    core->waiting = false;
     if (reply & MARCOPOLO_REPLY_ERROR_MASK)
         return (marcopolo_result)FIELD(reply, REPLY_ERROR);
     if (action)
         *action = (reply & MARCOPOLO_REPLY_SOURCE_MASK) ? FIELD(reply, REPLY_ACTION) : MARCOPOLO_NO_ACTION;
     return MARCOPOLO_OK;
+}
+
+static inline marcopolo_result await_reply(marcopolo_core *core, uint32_t *action)
+{
+    uint32_t reply, reads = 0;
+    while ((reply = READ(core, REPLY)) & MARCOPOLO_REPLY_BUSY_MASK) {
+        if (++reads >= core->patience) {
+            core->waiting = true;
+            return MARCOPOLO_ERROR_TIMEOUT;
+        }
+    }
+    return deliver(reply, action);
 }
 
 static uint32_t request_word(marcopolo_kind kind, uint32_t state, uint32_t action)
@@ -49,15 +55,18 @@ static marcopolo_result command(marcopolo_core *core, uint32_t request)
     if (is_busy(core))
         return MARCOPOLO_ERROR_BUSY;
     WRITE(core, REQUEST, request);
-    return fetch(core, core->patience, NULL);
+    return await_reply(core, NULL);
 }
 
-static inline marcopolo_result send(const marcopolo_core *core, marcopolo_kind kind, uint32_t state, uint32_t taken)
+static inline marcopolo_result send(marcopolo_core *core, marcopolo_kind kind, uint32_t state, uint32_t taken)
 {
-    if (kind == MARCOPOLO_KIND_START || kind == MARCOPOLO_KIND_HERE)
+    if (kind < MARCOPOLO_KIND_MOVE || kind > MARCOPOLO_KIND_TRUNCATION) {
+        if (kind != MARCOPOLO_KIND_START && kind != MARCOPOLO_KIND_HERE)
+            return MARCOPOLO_ERROR_RANGE;
         taken = 0;
+    }
     /* Checked here as well as in the core, because a number too large for its field would spill into the next. */
-    if ((uint32_t)kind > MARCOPOLO_KIND_HERE || state >= MARCOPOLO_STATES || taken >= MARCOPOLO_ACTIONS)
+    if (state >= MARCOPOLO_STATES || taken >= MARCOPOLO_ACTIONS)
         return MARCOPOLO_ERROR_RANGE;
     if (is_busy(core))
         return MARCOPOLO_ERROR_BUSY;
@@ -79,7 +88,7 @@ marcopolo_result marcopolo_open(marcopolo_core *core, uintptr_t base)
     if (version != MARCOPOLO_VERSION_WORD || READ(core, SIZE) != MARCOPOLO_SIZE_WORD)
         return MARCOPOLO_ERROR_SIZE;
     /* A refusal that an earlier program left behind is no fault of this one. */
-    return fetch(core, core->patience, NULL) == MARCOPOLO_ERROR_TIMEOUT ? MARCOPOLO_ERROR_TIMEOUT : MARCOPOLO_OK;
+    return await_reply(core, NULL) == MARCOPOLO_ERROR_TIMEOUT ? MARCOPOLO_ERROR_TIMEOUT : MARCOPOLO_OK;
 }
 
 marcopolo_result marcopolo_clear(marcopolo_core *core, uint32_t seed)
@@ -94,7 +103,7 @@ marcopolo_result marcopolo_observe(marcopolo_core *core, marcopolo_kind kind, ui
                                    uint32_t *action)
 {
     marcopolo_result result = send(core, kind, state, taken);
-    return result ? result : fetch(core, core->patience, action);
+    return result ? result : await_reply(core, action);
 }
 
 marcopolo_result marcopolo_send(marcopolo_core *core, marcopolo_kind kind, uint32_t state, uint32_t taken)
@@ -107,8 +116,14 @@ marcopolo_result marcopolo_send(marcopolo_core *core, marcopolo_kind kind, uint3
 
 marcopolo_result marcopolo_poll(marcopolo_core *core, uint32_t *action)
 {
-    marcopolo_result result = core->waiting ? fetch(core, 1, action) : MARCOPOLO_ERROR_ORDER;
-    return result == MARCOPOLO_ERROR_TIMEOUT ? MARCOPOLO_ERROR_BUSY : result;
+    uint32_t reply;
+    if (!core->waiting)
+        return MARCOPOLO_ERROR_ORDER;
+    reply = READ(core, REPLY);
+    if (reply & MARCOPOLO_REPLY_BUSY_MASK)
+        return MARCOPOLO_ERROR_BUSY;
+    core->waiting = false;
+    return deliver(reply, action);
 }
 
 marcopolo_result marcopolo_commit(marcopolo_core *core)
@@ -121,7 +136,8 @@ marcopolo_result marcopolo_configure(marcopolo_core *core, marcopolo_setting set
     static const uint32_t largest[MARCOPOLO_SETTINGS] = MARCOPOLO_LARGEST_SETTINGS;
     if ((uint32_t)setting >= MARCOPOLO_SETTINGS || value > largest[setting])
         return MARCOPOLO_ERROR_RANGE;
-    if (is_busy(core))
+    /* Not is_busy: a reply that is waiting for marcopolo_poll outlives a change of setting. */
+    if (READ(core, REPLY) & MARCOPOLO_REPLY_BUSY_MASK)
         return MARCOPOLO_ERROR_BUSY;
     marcopolo_io_write(core->base + MARCOPOLO_FIRST_SETTING_OFFSET + sizeof value * (uint32_t)setting, value);
     return MARCOPOLO_OK;
