@@ -110,11 +110,19 @@ class Simulator:
         self._library = ctypes.CDLL(str(library))
         self._library.marcopolo_open.restype = ctypes.c_void_p
         self._library.marcopolo_clock.argtypes = [ctypes.c_void_p, ctypes.c_int64, *[ctypes.c_void_p] * 3]
-        self.handle: int = self._library.marcopolo_open(verilator_seed(seed))
+        self._open(seed)
         self.clock_address = int(ctypes.cast(self._library.marcopolo_clock, ctypes.c_void_p).value or 0)
         #: The outputs after the last edge, with the last inputs still applied.
         self.outputs = np.zeros(len(design.outputs), np.int64)
-        weakref.finalize(self, self._library.marcopolo_close, ctypes.c_void_p(self.handle))
+
+    def _open(self, seed: int) -> None:
+        self.handle: int = self._library.marcopolo_open(verilator_seed(seed))
+        self._close = weakref.finalize(self, self._library.marcopolo_close, ctypes.c_void_p(self.handle))
+
+    def power_cycle(self, seed: int) -> None:
+        """Start again as a new instance, with other random contents."""
+        self._close()
+        self._open(seed)
 
     def clock(self, inputs: Array) -> Array:
         """A rising edge for each row of `inputs`. Returns a row of the outputs just before each."""

@@ -8,30 +8,48 @@ from marcopolo.worlds.mdp import Mdp
 from marcopolo.worlds.world import World
 
 _KINDS = [Kind.MOVE, Kind.GOAL, Kind.FAILURE]
-_KIND_SHARES = [0.86, 0.11, 0.03]
-_SMALL_REGION = 12
+_FAILURE_SHARE = 0.03
 
 
-def random_world(config: Config, period: int, seed: int) -> World:
+def random_world(
+    config: Config,
+    period: int,
+    seed: int,
+    *,
+    slip: float = 0.0,
+    region: int = 12,
+    goal_share: float = 0.11,
+    trial_limit: int = 40,
+) -> World:
     """More random graphs than the bank has slots, some alike, in random order, with holes and truncation.
 
-    Most moves lead into a small scattered region, so that rules repeat within a period at any size.
+    Most moves lead into `region` scattered states, so that rules repeat within a period at any size.
+    With the chance `slip`, an action has the outcome of its neighbour.
     """
     random = np.random.default_rng(seed)
     shape = config.states, config.actions
     state, action = np.indices(shape)
-    region = random.choice(config.states, min(config.states, _SMALL_REGION), replace=False)
+    favoured = random.choice(config.states, min(config.states, region), replace=False)
+    shares = [1 - goal_share - _FAILURE_SHARE, goal_share, _FAILURE_SHARE]
+    start = np.bincount(favoured[:2], minlength=config.states) / 2
+    chances = np.reshape([1 - slip, slip], (2, 1, 1))
 
     def draw() -> tuple[np.ndarray, np.ndarray]:
         anywhere = random.integers(config.states, size=shape)
-        reached = np.where(random.random(shape) < 0.9, random.choice(region, shape), anywhere)
-        return np.where(random.random(shape) < 0.2, state, reached), random.choice(_KINDS, shape, p=_KIND_SHARES)
+        reached = np.where(random.random(shape) < 0.9, random.choice(favoured, shape), anywhere)
+        return np.where(random.random(shape) < 0.2, state, reached), random.choice(_KINDS, shape, p=shares)
 
     phases = []
-    reached, kind = draw()
+    outcomes = draw()
     for _ in range(config.modules + 3):
         altered = random.random(shape) < random.choice([0.1, 0.3, 1.0])
-        reached, kind = (np.where(altered, new, old) for new, old in zip(draw(), (reached, kind), strict=True))
-        start = np.bincount(region[:2], minlength=config.states) / 2
-        phases.append(Mdp.from_branches(*shape, state=state, action=action, next_state=reached, kind=kind, start=start))
-    return World(phases, period=period, order=random.integers(len(phases), size=1024).tolist(), trial_limit=40)
+        reached, kind = (np.where(altered, new, old) for new, old in zip(draw(), outcomes, strict=True))
+        outcomes = reached, kind
+        reached, kind = (np.stack([meant, np.roll(meant, 1, axis=1)]) for meant in outcomes)
+        phases.append(
+            Mdp.from_branches(
+                *shape, state=state, action=action, next_state=reached, kind=kind, probability=chances, start=start
+            )
+        )
+    order = random.integers(len(phases), size=1024).tolist()
+    return World(phases, period=period, order=order, trial_limit=trial_limit)

@@ -45,15 +45,20 @@ _NOW, _USUAL, _MASK = range(3)
 
 
 class Stimulus:
-    """Starts with a reset. `learner` is a model of its own, which this drives; it supplies seed and settings."""
+    """Starts with a reset. `learner` is a model of its own, which this drives; it supplies seed and settings.
 
-    def __init__(self, learner: ModularModel, world: World, *, noise: Noise = Noise.ALL, seed: int = 0) -> None:
+    `reset_interval` is the mean number of clocks between resets. By default the bank has time to fill.
+    """
+
+    def __init__(
+        self, learner: ModularModel, world: World, *, noise: Noise = Noise.ALL, seed: int = 0, reset_interval: int = 0
+    ) -> None:
         config = learner.config
         self.ports = PortModel(learner)
         self._world = world.begin(seed)
         self._requester = np.zeros(1, _REQUESTER)
         self._requester["generator"], self._requester["noise"] = seeded(seed, "stimulus"), noise
-        self._requester["reset_interval"], self._requester["reset_left"] = _reset_interval(config), 1
+        self._requester["reset_interval"], self._requester["reset_left"] = reset_interval or _reset_interval(config), 1
         widths = [1, *input_ports(config).values()]
         self._pins = np.zeros((3, len(widths)), np.int64)
         self._pins[:_MASK, port.SEED], self._pins[:_MASK, port.FIRST_SETTING :] = learner.seed, learner.settings
@@ -122,7 +127,7 @@ def _drive(requester: np.void, core: np.void, handshake: np.void, world: Any, pi
         requester["gap_share"] = _IDLE_SHARES[below(random, len(_IDLE_SHARES))]
         requester["stall_share"] = _IDLE_SHARES[below(random, len(_IDLE_SHARES))]
     if requester["noise"] == Noise.ALL:
-        _disturb(requester, handshake, pins)
+        _disturb(requester, core, handshake, pins)
     now[port.RESET] = requester["reset_left"] > 0
     requester["reset_left"] -= now[port.RESET]
     now[port.ACT_READY] = uniform(random) >= requester["stall_share"]
@@ -138,7 +143,7 @@ def _drive(requester: np.void, core: np.void, handshake: np.void, world: Any, pi
 
 
 @kernel
-def _disturb(requester: np.void, handshake: np.void, pins: Array) -> None:
+def _disturb(requester: np.void, core: np.void, handshake: np.void, pins: Array) -> None:
     random, now = requester["generator"], pins[_NOW]
     if below(random, requester["reset_interval"]) == 0:
         requester["reset_left"] = 1 + below(random, 3)
@@ -148,7 +153,9 @@ def _disturb(requester: np.void, handshake: np.void, pins: Array) -> None:
         now[port.SEED] = random_word(random)
     for place in range(port.FIRST_SETTING, len(now)):
         usual = now[place] == pins[_USUAL, place]
-        lasts = 4000 if usual else 200 if place == port.FIRST_SETTING + FREEZE else 4000
+        lasts = 4000
+        if place == port.FIRST_SETTING + FREEZE and (core["loading"] or not usual):
+            lasts = 100 if usual else 200  # a load is short, and must sometimes be frozen half way
         if below(random, lasts) == 0:
             now[place] = random_word(random) & pins[_MASK, place] if usual else pins[_USUAL, place]
 

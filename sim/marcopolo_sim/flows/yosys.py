@@ -6,9 +6,9 @@ from pathlib import Path
 from marcopolo_sim.toolchain import cached_build, find_tool
 
 
-def run_yosys(name: str, sources: Mapping[str, str], script: str) -> Path:
+def run_yosys(name: str, sources: Mapping[str, str], script: str, *, tool: str = "yosys") -> Path:
     """The folder in which `script` ran beside `sources`. It holds what the script wrote, and `yosys.log`."""
-    yosys = find_tool("yosys")
+    yosys = find_tool(tool)
     return cached_build(
         name,
         {**sources, "script.ys": script},

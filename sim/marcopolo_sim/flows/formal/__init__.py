@@ -1,0 +1,1 @@
+"""Proofs about the circuits, by model checking."""

@@ -1,0 +1,111 @@
+"""Model checking: Yosys turns Verilog into an and-inverter graph, and ABC searches that for an induction or a trace."""
+
+import re
+import shutil
+from collections.abc import Mapping
+from enum import Enum
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from marcopolo_sim.flows.yosys import run_yosys
+from marcopolo_sim.toolchain import find_tool
+
+GRAPH = "model.aig"
+TOP = "checked"
+_YOSYS = "conda-yosys"
+# Only a guard against a hang: a search that needs this long counts as failed.
+_SECONDS = 1800
+
+#: Property-directed reachability: it finds an inductive invariant, or else a trace.
+INDUCTION = f"dc2; scorr; dc2; print_stats; pdr -nc -T {_SECONDS}"
+#: Random simulation that steers towards rare states. It can only find a trace.
+SIMULATION = "sim3 -F 60 -W 16 -R 400"
+
+
+class Answer(Enum):
+    NEVER = "never"
+    REACHED = "reached"
+    UNKNOWN = "unknown"
+
+
+class Search(NamedTuple):
+    """`depth` is the clock in which the output was reached, or else how many clocks a bounded search cleared."""
+
+    answer: Answer
+    depth: int = 0
+    witness: str = ""
+
+
+def bounded(depth: int) -> str:
+    return f"dc2; scorr; dc2; print_stats; bmc3 -g -F {depth} -T {_SECONDS}"
+
+
+def after_reset(top: str, inputs: Mapping[str, int], outputs: Mapping[str, int]) -> str:
+    """The module `TOP`: `top` with reset high in the first clock, in which its outputs do not count.
+
+    That clock starts from any state at all, so it stands for later resets too. List `rst` in `inputs` to have them.
+    """
+    ports = [f"input [{width - 1}:0] {name}" for name, width in inputs.items()]
+    ports += [f"output [{width - 1}:0] {name}" for name, width in outputs.items()]
+    links = {name: name for name in inputs} | {name: f"{name}_now" for name in outputs}
+    links["rst"] = "rst | !started" if "rst" in inputs else "!started"
+    gates = "".join(
+        f"  wire [{width - 1}:0] {name}_now;\n  assign {name} = started ? {name}_now : 0;\n"
+        for name, width in outputs.items()
+    )
+    return f"""module {TOP}(input clk, {", ".join(ports)});
+  reg started = 0;
+  always @(posedge clk) started <= 1;
+{gates}  {top} harness(.clk(clk), {", ".join(f".{port}({net})" for port, net in links.items())});
+endmodule
+"""
+
+
+def build_graph(verilog: str, free: str = "") -> Path:
+    """The folder that holds `GRAPH`, for a text that has the module `TOP`.
+
+    The cells in the Yosys selection `free` may give any value on any clock, which can only add behaviour.
+    So may an undefined value, such as a read past the end of a RAM. Every register and RAM bit powers up at will.
+    """
+    script = f"""
+        read_verilog design.v; hierarchy -top {TOP}; proc -norom; opt_clean; memory_collect
+        {f"cutpoint {free}" if free else ""}
+        flatten; memory_map; opt_expr -keepdc; opt_clean; setundef -undriven -anyseq; opt_clean
+        write_rtlil model.il
+        techmap; opt -keepdc -fast -nodffe -nosdff; dffunmap; aigmap; opt_clean
+        write_aiger -zinit -no-startoffset -symbols -map model.aim {GRAPH}
+    """
+    return run_yosys("graph", {"design.v": verilog}, script, tool=_YOSYS)
+
+
+def search_output(graph: Path, output: int, engine: str) -> Search:
+    """Whether bit number `output` of the graph's outputs can be high."""
+    return search(graph, f"&read {GRAPH}; &cone -a -O {output}; &scl; &put; {engine}")
+
+
+def search(graph: Path, commands: str) -> Search:
+    """Run ABC `commands`, which end with an engine, beside a copy of `GRAPH`."""
+    with TemporaryDirectory(prefix="marcopolo-") as scratch:
+        shutil.copy(graph / GRAPH, scratch)
+        log = find_tool("yosys-abc").run("-s", "-c", f"{commands}; write_cex -a trace.aiw", cwd=Path(scratch))
+        if reached := re.search(r"was asserted in frame (\d+)", log):
+            return Search(Answer.REACHED, int(reached[1]), Path(scratch, "trace.aiw").read_text(encoding="utf-8"))
+    # No output counts in the first clock, so one that is left with no register and no gate is zero for ever.
+    if "Property proved" in log or re.search(r"lat = +0 +and = +0 ", log):
+        return Search(Answer.NEVER)
+    cleared = re.search(r"No output asserted in (\d+) frames", log)
+    return Search(Answer.UNKNOWN, int(cleared[1]) if cleared else 0)
+
+
+def waveforms(graph: Path, witnesses: Mapping[str, str]) -> dict[str, str]:
+    """The VCD text of each witness, from a replay on the design."""
+    sources = {name: (graph / name).read_text(encoding="utf-8") for name in ("model.il", "model.aim")}
+    # A witness starts with the latches that ABC kept. The graph's own all start at zero.
+    latches = "0" * int((graph / GRAPH).read_bytes().split()[3])
+    script = "read_rtlil model.il\n"
+    for number, witness in enumerate(witnesses.values()):
+        sources[f"{number}.aiw"] = f"{latches}\n{witness.partition(chr(10))[2]}"
+        script += f"sim -q -hdlname -clock clk -map model.aim -r {number}.aiw -vcd {number}.vcd\n"
+    folder = run_yosys("traces", sources, script, tool=_YOSYS)
+    return {name: (folder / f"{number}.vcd").read_text(encoding="utf-8") for number, name in enumerate(witnesses)}

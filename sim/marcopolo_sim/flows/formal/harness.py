@@ -1,0 +1,71 @@
+"""A design together with a monitor that only watches it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from amaranth import ClockSignal, DomainRenamer, Module, ResetSignal, Signal, Value
+from amaranth.lib.wiring import Component, Out
+
+from marcopolo_sim.flows.formal.probe import Probe
+
+INSTANCE = "dut"
+
+
+class Monitor:
+    """Registers that remember what a design did. Reset clears them."""
+
+    def __init__(self, component: Any) -> None:
+        self.probe = Probe(component)
+        self.module = Module()
+
+    def past(self, value: Value) -> Signal:
+        return self.held(value, when=1)
+
+    def held(self, value: Value, *, when: Value | int) -> Signal:
+        """`value` as it was on the last edge with `when` high."""
+        register = Signal(len(value))
+        with self.module.If(when):
+            self.module.d.sync += register.eq(value)
+        return register
+
+    def since(self, event: Value, *, until: Value) -> Signal:
+        """High from the clock after `event` up to the clock of `until`. If both come together, `event` wins."""
+        return self.held(event, when=event | until)
+
+    def run_length(self, condition: Value, limit: int) -> Signal:
+        """For how many clocks before this one `condition` has held, up to `limit`."""
+        count = Signal(range(limit + 1))
+        with self.module.If(~condition):
+            self.module.d.sync += count.eq(0)
+        with self.module.Elif(count != limit):
+            self.module.d.sync += count.eq(count + 1)
+        return count
+
+
+class Harness(Component):
+    """The design's own ports, and an output for each of `watched`. The design is the instance `INSTANCE`."""
+
+    def __init__(self, monitor: Monitor, watched: Mapping[str, Value]) -> None:
+        self._monitor, self._watched = monitor, watched
+        self._clocking = {"s_axi_aclk": ClockSignal(), "s_axi_aresetn": ~ResetSignal()}
+        members = monitor.probe.component.signature.members
+        self._ports = {name: member for name, member in members.items() if name not in self._clocking}
+        super().__init__({**self._ports, **{name: Out(len(value)) for name, value in watched.items()}})
+
+    @property
+    def inputs(self) -> dict[str, int]:
+        return {name: len(getattr(self, name)) for name, member in self._ports.items() if member.flow != Out}
+
+    def elaborate(self, platform: object) -> Module:
+        m, design = self._monitor.module, self._monitor.probe.component
+        fragment = self._monitor.probe.fragment
+        # A design that makes its own domain from its ports cannot share the name of the monitor's.
+        m.submodules[INSTANCE] = DomainRenamer("inner")(fragment) if "sync" in fragment.domains else fragment
+        for name, member in design.signature.members.items():
+            inner, outer = (
+                getattr(design, name),
+                self._clocking[name] if name in self._clocking else getattr(self, name),
+            )
+            m.d.comb += outer.eq(inner) if member.flow == Out else inner.eq(outer)
+        m.d.comb += [getattr(self, name).eq(value) for name, value in self._watched.items()]
+        return m

@@ -1,0 +1,120 @@
+"""What must hold of a core, whatever its inputs do and whatever it held at power-up."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from amaranth import Cat, Value
+
+from marcopolo.encodings import Kind
+from marcopolo.modular.timing import worst_latency
+from marcopolo_sim.flows.formal.core_view import CoreView
+from marcopolo_sim.flows.formal.harness import Monitor
+
+
+@dataclass(frozen=True)
+class Property:
+    """No bit of `violated` may ever be high. `exercised` must be able to be, or the claim would be an empty one.
+
+    A `bounded` property is searched to a depth, because no induction is found for it in useful time.
+    """
+
+    name: str
+    claim: str
+    violated: Value
+    exercised: Value
+    bounded: bool = False
+
+
+def core_properties(monitor: Monitor) -> Iterator[Property]:
+    view = CoreView(monitor)
+    for group in _selection, _revival, _reads, _memories, _streams, _latency:
+        yield from group(view)
+
+
+def _several(bits: Value) -> Value:
+    return (bits & (bits - 1)).any()
+
+
+def _selection(view: CoreView) -> Iterator[Property]:
+    core, selected, agreeing = view.core, view.selected, view.agreeing
+    yield Property(
+        "one-selected",
+        "At most one module is selected.",
+        _several(selected),
+        selected[-1] & _several(agreeing),
+    )
+    misreported = core.act_agreeing.any() & ~core.act_agreeing.bit_select(core.act_module, 1)
+    yield Property(
+        "selected-agrees",
+        "Outside a commit, and in every reply, the selected module has R_m = 1.",
+        ((selected & ~agreeing).any() & ~view.committing) | misreported,
+        core.act_valid & selected[-1] & ~agreeing[0],
+    )
+
+
+def _revival(view: CoreView) -> Iterator[Property]:
+    core, monitor = view.core, view.monitor
+    rose = (view.agreeing & ~monitor.past(view.agreeing)).any()
+    unexplained = rose | monitor.since(rose & ~view.taken, until=view.taken)
+    explained = core.act_changed | view.serving(Kind.COMMIT, Kind.NEW_MODULE)
+    yield Property(
+        "r-rises-on-commit",
+        "R_m rises only at the end of a commit, and the reply is then to a change, a COMMIT or a load.",
+        (rose & ~monitor.past(view.committing)) | (unexplained & core.act_valid & ~explained),
+        unexplained & core.act_changed,
+    )
+
+
+def _reads(view: CoreView) -> Iterator[Property]:
+    read = view.modules_read()
+    applies = ~view.committing & ~view.serving(Kind.READ)
+    claim = "A module with R_m = 0 is not read outside a commit or a read-out"
+    if view.planner:
+        applies &= view.agreeing.any()
+        claim += ", while any module agrees"
+    yield Property(
+        "dropped-not-read",
+        f"{claim}.",
+        applies & (read & ~view.agreeing).any(),
+        applies & read[-1] & ~view.agreeing[0],
+    )
+
+
+def _memories(view: CoreView) -> Iterator[Property]:
+    rams = view.monitor.probe.rams().values()
+    yield Property(
+        "no-read-during-write",
+        "No RAM is read and written at one address in one clock.",
+        Cat(ram.read & ram.write & (ram.read_address == ram.write_address) for ram in rams),
+        Cat(ram.read & ram.write for ram in rams).any(),
+    )
+
+
+def _streams(view: CoreView) -> Iterator[Property]:
+    core, monitor = view.core, view.monitor
+    stalled = monitor.past(core.act_valid & ~core.act_ready)
+    yield Property(
+        "reply-holds",
+        "A reply stays valid, with every field unchanged, until it is taken.",
+        stalled & (~core.act_valid | (view.reply != monitor.past(view.reply))),
+        stalled & core.act_source.any(),
+    )
+    yield Property(
+        "one-reply-each",
+        "No reply comes without a request, and no request is accepted before the last reply is taken.",
+        (core.act_valid & ~view.owed) | (core.obs_ready & view.owed & ~view.taken),
+        view.accepted & view.taken,
+    )
+
+
+def _latency(view: CoreView) -> Iterator[Property]:
+    core, worst = view.core, worst_latency(view.config)
+    waiting = ~core.act_valid & (view.owed | ~core.obs_ready)
+    waited = view.monitor.run_length(waiting, worst)
+    yield Property(
+        "latency",
+        f"A reply comes, and the core is ready after reset, within the documented worst case: {worst} clocks.",
+        waited == worst,
+        core.act_changed & (waited > worst // 2),
+        bounded=True,
+    )

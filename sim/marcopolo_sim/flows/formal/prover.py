@@ -1,0 +1,64 @@
+"""Proves a design's properties, and finds a trace that exercises each."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple
+
+from amaranth import Cat
+
+from marcopolo_sim.export import to_verilog
+from marcopolo_sim.flows.formal import checker
+from marcopolo_sim.flows.formal.checker import Answer, Search, search_output
+from marcopolo_sim.flows.formal.harness import Harness, Monitor
+from marcopolo_sim.flows.formal.properties import Property
+
+# No property rests on what the bank holds, or on the next value of a generator or of the credit for re-testing.
+# Induction is found much sooner with these left free. Cover traces come from the whole design.
+_IRRELEVANT = "*_module_*/t:$mem_v2 *_generators/t:$xor *_retest_budget/t:$add"
+
+
+class Proof(NamedTuple):
+    """`waveform` is a VCD: of the counterexample if there is one, and else of the cover trace."""
+
+    property: Property
+    passed: bool
+    finding: str
+    waveform: str | None
+
+
+def prove(monitor: Monitor, properties: Sequence[Property], depth: int) -> Iterator[Proof]:
+    """`depth` is for the bounded properties."""
+    watched = {
+        "violated": Cat(each.violated for each in properties),
+        "exercised": Cat(each.exercised for each in properties),
+    }
+    harness = Harness(monitor, watched)
+    verilog = to_verilog(harness, "harness")
+
+    def graph(output: str, free: str = "") -> Path:
+        wrapper = checker.after_reset("harness", harness.inputs, {output: len(watched[output])})
+        return checker.build_graph(verilog + wrapper, free)
+
+    violations, exercises = graph("violated", _IRRELEVANT), graph("exercised")
+    covers = {each.name: search_output(exercises, at, checker.SIMULATION) for at, each in enumerate(properties)}
+    traces = checker.waveforms(exercises, {name: cover.witness for name, cover in covers.items() if cover.witness})
+    firsts = accumulate((len(each.violated) for each in properties), initial=0)
+    for each, first in zip(properties, firsts, strict=False):
+        engine = checker.bounded(depth) if each.bounded else checker.INDUCTION
+        searches = [search_output(violations, first + bit, engine) for bit in range(len(each.violated))]
+        if broken := next((found for found in searches if found.answer == Answer.REACHED), None):
+            (waveform,) = checker.waveforms(violations, {each.name: broken.witness}).values()
+            yield Proof(each, False, f"fails in clock {broken.depth}", waveform)
+        else:
+            yield Proof(each, *_verdict(searches, covers[each.name], depth), traces.get(each.name))
+
+
+def _verdict(searches: Sequence[Search], cover: Search, depth: int) -> tuple[bool, str]:
+    open_depths = [found.depth for found in searches if found.answer != Answer.NEVER]
+    if open_depths and min(open_depths) < depth:
+        return False, "undecided"
+    how = f"holds for {depth} clocks from reset" if open_depths else "proved by induction"
+    if cover.answer != Answer.REACHED:
+        return False, f"{how}, but no trace exercises it"
+    return True, f"{how}; exercised in clock {cover.depth}"

@@ -1,0 +1,143 @@
+"""What the lockstep exercises: lines of the Amaranth source, state transitions, toggles and the functional plan.
+
+The export is all continuous assignments, so its own lines would all count as run. A monitor watches the conditions
+around each statement of the source instead, in each instance apart. Toggles are Verilator's count.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from amaranth import Cat, Const, ResetSignal, Value
+
+import marcopolo_hw
+from marcopolo.config import Config
+from marcopolo.ports import output_ports
+from marcopolo_hw.core.build import build_core
+from marcopolo_sim.cosim.mismatch import first_mismatch
+from marcopolo_sim.export import to_verilog
+from marcopolo_sim.flows.formal.core_view import CoreView
+from marcopolo_sim.flows.formal.harness import INSTANCE, Harness, Monitor
+from marcopolo_sim.flows.formal.probe import Probe
+from marcopolo_sim.verification.jobs import Check, Findings, Jobs, Scope, size_name
+from marcopolo_sim.verification.plan import functional_plan
+from marcopolo_sim.verification.preset import preset_design, preset_rows
+from marcopolo_sim.verification.scenarios import scenario_seeds
+from marcopolo_sim.verilated import Simulator
+
+# No size is a power of two, so that every kind of request can be out of range.
+SIZE = 5, 3, 3
+TARGETS = {"lines": 1.0, "transitions": 1.0, "plan": 1.0, "toggles": 0.95}
+#: Patterns of points that cannot be reached at `SIZE`, and why.
+WAIVERS = {
+    r"(transitions\.module_\d|environment_observer\.values)\.words\[(3|7|11|15|19)\]": "the address of a fourth action",
+    r"environment_observer\.keys\.words\[1[5-9]\]": "the list holds at most the 15 rules",
+    r"^generators: rotation_word ": "the planner draws no module at random, and synthesis removes that generator",
+}
+
+_SCENARIOS, _SCENARIO_CLOCKS = 87, 20_000
+_WORD_BITS = 62
+_SOURCES = Path(marcopolo_hw.__file__).parent
+
+#: For each kind of coverage, whether each point was reached.
+Coverage = dict[str, dict[str, bool]]
+
+
+def coverage_jobs(learner: str, scope: Scope) -> Jobs:
+    config = Config(*SIZE, learner)
+    return {size_name(config): partial(cover, config, scope.seed)}
+
+
+def cover(config: Config, seed: int, scenarios: int = _SCENARIOS, clocks: int = _SCENARIO_CLOCKS) -> Findings:
+    monitor = Monitor(build_core(config))
+    points = {
+        "lines": _lines(monitor.probe),
+        "transitions": dict(_transitions(monitor)),
+        "plan": functional_plan(CoreView(monitor), ResetSignal()),
+    }
+    bits = [signal for group in points.values() for signal in group.values()]
+    words = {f"reached_{at}": Cat(bits[at : at + _WORD_BITS]) for at in range(0, len(bits), _WORD_BITS)}
+    verilog = to_verilog(Harness(monitor, words), "harness")
+    widths = {name: len(word) for name, word in words.items()}
+    design = preset_design(config, verilog, "harness", outputs=widths)
+    simulator = Simulator(design, seed=seed, verilator_flags=["--coverage-toggle"])
+    ports = list(output_ports(config))
+    reached, toggled = np.zeros(len(words), np.int64), set[str]()
+    for number, scenario_seed in enumerate(islice(scenario_seeds(seed), scenarios)):
+        inputs, expected = preset_rows(config, scenario_seed, number, clocks)
+        simulator.clock(inputs[:2])
+        nets = _take_toggles(simulator)  # what the back door and the power-up values did does not count
+        seen = simulator.clock(inputs[2:])
+        if mismatch := first_mismatch(expected[1:], seen[:, : len(ports)], ports, 2):
+            return Findings([Check("lockstep", False, f"{mismatch}, in scenario {number + 1}")], {"mismatches": 1})
+        reached |= np.bitwise_or.reduce(seen[:, len(ports) :])
+        toggled.update(record for record, count in _take_toggles(simulator) if count != "0")
+
+    flags = (bool(word >> bit & 1) for word in reached for bit in range(_WORD_BITS))
+    coverage = {kind: {name: next(flags) for name in group} for kind, group in points.items()}
+    return _judge({**coverage, "toggles": _toggles({record: record in toggled for record, _ in nets})})
+
+
+def _lines(probe: Probe) -> dict[str, Value]:
+    """A line that a loop or a helper runs many times in one instance counts once for each signal that it assigns."""
+    active: dict[str, list[Value]] = {}
+    for assignment in probe.assignments():
+        file, line = assignment.statement.src_loc
+        if Path(file).is_relative_to(_SOURCES):
+            targets = ", ".join(signal.name for signal in assignment.statement._lhs_signals())
+            name = f"{assignment.instance or 'core'}: {targets} at {Path(file).name}:{line}"
+            active.setdefault(name, []).append(assignment.active)
+    return {name: Cat(conditions).any() for name, conditions in active.items()}
+
+
+def _transitions(monitor: Monitor) -> Iterator[tuple[str, Value]]:
+    """Every `m.next` of the source, as seen on the state register. Reset clears `was`, so it counts for nothing."""
+    assignments = list(monitor.probe.assignments())
+    for path, machine in monitor.probe.machines().items():
+        was = {code: monitor.past(machine.state == code) for code in machine.decoding}
+        for assignment in assignments:
+            codes = [int(patterns[0], 2) for test, patterns in assignment.cases if test is machine.state]
+            if codes and assignment.statement.lhs is machine.state:
+                target = Const.cast(assignment.statement.rhs).value
+                name = f"{path}: {machine.decoding[codes[0]]} to {machine.decoding[target]}"
+                yield name, was[codes[0]] & (machine.state == target)
+
+
+def _take_toggles(simulator: Simulator) -> list[tuple[str, str]]:
+    """Verilator's record and count for each direction of each bit."""
+    with TemporaryDirectory(prefix="marcopolo-") as scratch:
+        simulator.take_coverage(Path(scratch, "counts"))
+        return re.findall(r"^C '(.*)' (\d+)$", Path(scratch, "counts").read_text(encoding="utf-8"), re.MULTILINE)
+
+
+def _toggles(records: dict[str, bool]) -> dict[str, bool]:
+    """Whether each bit of each named net in the core both rose and fell."""
+    toggled: dict[str, bool] = {}
+    for record, happened in records.items():
+        fields = dict(field.split("\x02") for field in record.split("\x01")[1:])
+        _, within, instance = fields["h"].partition(f".{INSTANCE}")
+        if within:
+            name = f"core{instance}.{fields['o'].partition(':')[0]}"
+            toggled[name] = toggled.get(name, True) and happened
+    return toggled
+
+
+def _judge(coverage: Coverage) -> Findings:
+    checks, notes = [], []
+    for kind, points in coverage.items():
+        missed = {name: _waiver(name) for name, reached in points.items() if not reached}
+        waived = sum(map(bool, missed.values()))
+        hit, due = len(points) - len(missed), len(points) - waived
+        finding = f"{hit:,} of {due:,} ({hit / due:.1%})" + (f", and {waived} waived" if waived else "")
+        checks.append(Check(kind, hit >= TARGETS[kind] * due, finding))
+        notes += [(f"{kind}: {name}", f"waived: {why}" if why else "not reached") for name, why in missed.items()]
+    notes += [(f"plan: {name}", "reached") for name, reached in coverage["plan"].items() if reached]
+    return Findings(checks, notes=notes)
+
+
+def _waiver(point: str) -> str | None:
+    return next((reason for pattern, reason in WAIVERS.items() if re.search(pattern, point)), None)
