@@ -16,6 +16,8 @@ _NEARLY_ONE = 1 - 1e-12
 _NEARLY_ZERO = 1e-300
 # Steps without reaching a wanted rule, after which the explorer gives up on those that are left.
 _PATIENCE, _PATIENCE_PER_RULE = 1000, 16
+# Ctrl-C is seen only in Python.
+_SEARCH_BETWEEN_PAUSES = 1 << 18
 
 
 @kernel
@@ -73,7 +75,7 @@ def identify(model: Model, kind: int, state: int, taken: int, reward: float) -> 
 
 @kernel
 def needs_upkeep(model: Model) -> bool:
-    return is_full(model) or model.now[0]["unrated"] >= 0
+    return is_full(model) or model.now[0]["unrated"] >= 0 or model.now[0]["searched"] > _SEARCH_BETWEEN_PAUSES
 
 
 @kernel

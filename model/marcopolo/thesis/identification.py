@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csgraph
 
 from marcopolo.compiled import Array, kernel
 from marcopolo.config import MAX_STEPS
@@ -11,6 +12,7 @@ from marcopolo.errors import InputError, require_choice, require_flag, require_n
 from marcopolo.learner import PAUSED, RESUME, CompiledLearner
 from marcopolo.thesis import deadline
 from marcopolo.thesis.explorer import explore, identify, is_finished, needs_upkeep, refresh
+from marcopolo.thesis.markov_chain import Chain
 from marcopolo.thesis.policy_iteration import Solution, policy_iteration
 from marcopolo.thesis.routing import ROUTINGS
 from marcopolo.thesis.world_model import UNCHANGED, Model, empty_model, estimated_mdp, rule_uses, with_room
@@ -110,6 +112,7 @@ class Identifier(CompiledLearner):
 
     def keep_model(self) -> None:
         self.memory = with_room(self.memory)
+        self.memory.now["searched"] = 0
         rule = int(self.memory.now["unrated"][0])
         if rule >= 0:
             self._add_table(rule)
@@ -121,8 +124,7 @@ class Identifier(CompiledLearner):
         solution = self._solve(mdp)
         self._last_plan = np.where(rule_uses(self.memory).any(axis=1), solution.policy, NO_ACTION)
         plan = self._timed(mdp, solution).astype(np.int8)
-        stakes = abs(solution.action_values).max(axis=1) + abs(solution.gains)
-        plan[:, stakes <= 1e-12 * stakes.max()] = NO_ACTION
+        plan[:, ~_can_earn_or_lose(mdp)] = NO_ACTION
         self.memory = self.memory._replace(plan=plan)
         # Space plans out, so that they cost a bounded time per step and never lag far behind the data.
         wait = max(len(mdp.branches) * (64 + len(plan)) // 256, now["steps"] // 64)
@@ -148,3 +150,13 @@ class Identifier(CompiledLearner):
         if self._seeks_return(mdp) and 0 < limit * len(mdp.branches) <= deadline.MAX_WORK:
             return deadline.backward_induction(mdp, limit, TRIAL_DISCOUNT, allowed=self._allowed())[0]
         return solution.policy[None]
+
+
+def _can_earn_or_lose(mdp: Mdp) -> Array:
+    """A mask of the states from which some reward, good or bad, can be reached."""
+    origins, paid = mdp.branch_rules // mdp.actions, mdp.branches["reward"] != 0
+    # Search backward from an extra state, to which every branch with a reward leads.
+    targets = np.where(paid, mdp.states, mdp.branches["next_state"])
+    kept = paid | (mdp.branches["kind"] == Kind.MOVE)
+    graph = Chain(mdp.states + 1, targets[kept], origins[kept], np.ones(kept.sum())).sparse()
+    return np.isin(np.arange(mdp.states), csgraph.breadth_first_order(graph, mdp.states, return_predecessors=False))

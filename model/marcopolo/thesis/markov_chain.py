@@ -1,6 +1,6 @@
 """The values of a Markov chain with rewards: step 2 of policy iteration."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csgraph, csr_array, diags_array, linalg
@@ -44,12 +44,12 @@ class Chain(NamedTuple):
 class Solver:
     """Solves the linear systems of one MDP.
 
-    Iteration is quick on a well-mixed chain, whose factors would be dense. It stalls on a maze, whose factors
-    are sparse. So iterate until that fails once, and factorise from then on.
+    Iteration is quick on a well-mixed chain, whose factors would be dense. It needs help on a slow chain with rare
+    jumps. It stalls on a maze, whose factors are sparse. So keep to each method until it fails once.
     """
 
     def __init__(self) -> None:
-        self._iterate = True
+        self._preconditioners = [_diagonal, _likely_branches]
 
     def __call__(self, matrix: Chain, right: Array) -> Array:
         size = matrix.size
@@ -58,19 +58,30 @@ class Solver:
             return np.linalg.solve(dense.reshape(size, size), right)
         sparse = matrix.sparse()
         # With one branch a state, the factors are as sparse as the matrix.
-        if self._iterate and len(matrix.entries) > 2 * size:
+        while self._preconditioners and len(matrix.entries) > 2 * size:
             with np.errstate(all="ignore"):
-                found = _iterate(sparse, right)
+                found = _iterate(sparse, right, self._preconditioners[0](matrix))
             if found is not None:
                 return found
-            self._iterate = False
+            del self._preconditioners[0]
         return linalg.splu(sparse.tocsc()).solve(right)
 
 
-def _iterate(matrix: csr_array, right: Array) -> Array | None:
+def _diagonal(matrix: Chain) -> Any:
+    diagonal = np.bincount(matrix.rows, matrix.entries * (matrix.rows == matrix.columns))
+    return diags_array(1 / np.where(diagonal > 0, diagonal, 1))
+
+
+def _likely_branches(matrix: Chain) -> Any:
+    """The exact inverse for a chain that keeps at most one way out of each state, and so has sparse factors."""
+    kept = (matrix.rows == matrix.columns) | (matrix.entries < -0.5)
+    likely = Chain(matrix.size, matrix.rows[kept], matrix.columns[kept], matrix.entries[kept]).sparse()
+    factors = linalg.splu((likely + diags_array(np.where(likely.diagonal() > 0, 1e-6, 1))).tocsc())
+    return linalg.LinearOperator(likely.shape, factors.solve, dtype=float)
+
+
+def _iterate(matrix: csr_array, right: Array, preconditioner: Any) -> Array | None:
     """BiCGSTAB, begun afresh on what is left for as long as that helps, since it can break down or drift."""
-    diagonal = matrix.diagonal()
-    scaling = diags_array(1 / np.where(diagonal > 0, diagonal, 1))
     # From zero, it breaks down at once if few states have a reward.
     found = abs(right).max() * np.cos(np.arange(len(right)))
     previous = np.inf
@@ -81,8 +92,8 @@ def _iterate(matrix: csr_array, right: Array) -> Array | None:
             return found
         if not size < previous / 10:
             return None
-        found = found + size * linalg.bicgstab(matrix, left / size, rtol=1e-8, maxiter=_KRYLOV_STEPS, M=scaling)[0]
-        previous = size
+        correction, _ = linalg.bicgstab(matrix, left / size, rtol=1e-8, maxiter=_KRYLOV_STEPS, M=preconditioner)
+        found, previous = found + size * correction, size
 
 
 def discounted_values(chain: Chain, rewards: Array, discount: float, solve: Solver) -> Array:

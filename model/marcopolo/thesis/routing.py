@@ -33,6 +33,7 @@ def _add(model: Model, state: int, via: int) -> None:
 def _begin_search(model: Model) -> None:
     now = model.now[0]
     now["search"] += 1
+    now["searched"] += now["found"]
     now["found"] = 0
     _add(model, now["state"], -1)
 

@@ -39,6 +39,7 @@ _NOW = registers(
     by_flags=np.bool_,
     search=np.int64,  # marks the states that the last search found
     found=np.int64,
+    searched=np.int64,  # states found since Python last had a turn
     routed=np.bool_,
     least_search=np.int64,
     trust=np.float64,  # steps that stale routes may still lose

@@ -186,6 +186,10 @@ def _branch_rewards(rewards: Any, entries: list[sparse.coo_array], state: Array,
         matrices = _matrices("rewards", rewards)
         shape = (len(matrices), *matrices[0].shape)
         if shape == (actions, states, states):
+            for number, paid in enumerate(map(sparse.coo_array, matrices)):
+                for at in np.flatnonzero(~np.isfinite(paid.data))[:1]:
+                    place = f"state {paid.row[at]}, action {number}, next state {paid.col[at]}"
+                    raise InputError(f"the reward of {place} is {paid.data[at]}")
             pairs = zip(matrices, entries, strict=True)
             return np.concatenate(
                 [sparse.csr_array(paid)[each.row, each.col] if each.nnz else [] for paid, each in pairs]

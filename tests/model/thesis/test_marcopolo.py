@@ -79,6 +79,11 @@ def test_with_no_reward_in_the_model_it_keeps_exploring():
     assert learner.steps_by_role == (0, 1000)
 
 
+def test_a_far_reward_is_pursued_however_small_the_discount_makes_it():
+    learner, _ = trained(thesis.backtracking_chain(80), 200_000, discount=0.5)
+    assert learner.summary()["exploit_share"] > 0.8
+
+
 def test_a_world_that_changes_traps_neither_role():
     learner = MarcoPolo(25, 4)
     simulation = Simulation(learner, switching_mazes(generate_mazes(2, seed=1), 20_000))

@@ -2,6 +2,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+import scipy.sparse.linalg
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog
@@ -70,6 +71,19 @@ def test_large_problems_satisfy_the_optimality_equation(mdp, discount):
     totals = mdp.branches["probability"] * (mdp.branches["reward"] + (discount or 1) * ahead)
     best = np.bincount(mdp.branch_rules, totals).reshape(mdp.states, -1).max(axis=1)
     np.testing.assert_allclose(best, solution.values + solution.gains, atol=1e-8)
+
+
+@pytest.mark.parametrize("jump", [0.3, 0.0005])
+def test_chains_with_random_jumps_never_get_dense_factors(monkeypatch, jump):
+    splu, made = scipy.sparse.linalg.splu, []
+    monkeypatch.setattr(scipy.sparse.linalg, "splu", lambda matrix: made.append(splu(matrix)) or made[-1])
+    random, state = np.random.default_rng(0), np.arange(3000)
+    ahead = np.column_stack([(state + 1) % 3000, random.integers(3000, size=(3000, 2))])
+    chances, paid = [1 - 2 * jump, jump, jump], random.random((3000, 1))
+    mdp = Mdp.from_branches(3000, 1, state=state[:, None], action=0, next_state=ahead, probability=chances, reward=paid)
+    assert policy_iteration(mdp).gains[0] == pytest.approx(paid.mean(), abs=0.02)
+    assert policy_iteration(mdp, 0.9999).values[0] == pytest.approx(paid.mean() * 1e4, rel=0.04)
+    assert all(factors.nnz < 20 * 3000 for factors in made)
 
 
 def test_a_maze_needs_one_iteration_and_so_does_a_warm_start():

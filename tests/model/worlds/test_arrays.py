@@ -70,6 +70,7 @@ def test_absorbing_states_end_trials_and_keep_their_discounted_values():
         (changed(P, (0, 1, 0), np.nan), R, "probability of state 1, action 0, next state 0 is nan"),
         (changed(P, (0, 1, 0), -0.1), R, "is -0.1"),
         (P, changed(R, (2, 0), np.nan), "reward of state 2, action 0"),
+        (P, changed(R_BY_BRANCH, (1, 0, 2), np.inf), "state 0, action 1, next state 2 is inf"),
         (P, R.T, r"not \(2, 3\)"),
         (P, 1.0, r"not \(\)"),
         (P.transpose(1, 0, 2), R, r"\(actions, states, states\), not \(3, 2, 3\)"),

@@ -130,6 +130,11 @@ def _slower(rival: list[float], ours: list[float]) -> Estimate:
     return Estimate(top.value / bottom.value, top.low / bottom.high, top.high / bottom.low)
 
 
+def _reaches(run: History, level: float) -> float:
+    """The actions after which the mean reward curve first reaches `level`."""
+    return float(np.interp(level, np.maximum.accumulate(run.reward.mean(axis=0)), _POINTS))
+
+
 @experiment("figure-45", "Section 6.4.2: MarcoPolo in Sutton's maze")
 def figure_45(trials: Trials) -> Outcome:
     """200,000 actions at T = 0.9. MarcoPolo has converged when its model is complete, and Q-learning when its greedy
@@ -148,10 +153,10 @@ def figure_45(trials: Trials) -> Outcome:
     ]
     for label in _RIVALS[1:3]:
         slower = _slower(steps[label], steps["MarcoPolo"])
+        half, most = (_reaches(runs[label], level) / _reaches(runs["MarcoPolo"], level) for level in (0.5, 0.75))
         why = (
-            "Values that start high make Q-learning explore."
-            if label.endswith("10")
-            else "It clings to its first route."
+            "The ratio depends on the initial values and on the measure: by the mean reward curves it is "
+            f"{half:.1f} to half of the optimum, and {most:.1f} to three quarters."
         )
         agrees = slower.low <= 10 <= slower.high
         findings.append(Finding(f"Median actions to converge: {label} / MarcoPolo", 10, slower, agreement(agrees), why))
@@ -239,7 +244,7 @@ def figure_49(trials: Trials) -> Outcome:
     findings, plots = [], []
     for capped, tank in (False, "open tank"), (True, "capped tank"):
         lead = mean((runs["Marco90+", capped].astype(int) - runs["MarcoPolo", capped]).mean(axis=1))
-        why = "" if capped else "With an open tank runs die before the first goal, where no exploiter can help."
+        why = "" if capped else "Marco90+ acts only on low fuel with a known route, and an open tank fills by then."
         findings.append(
             Finding(
                 f"Survival, Marco90+ less Marco90, mean over fuels, {tank}",
