@@ -48,6 +48,13 @@ def bind(template: Callable[..., Any], **callees: Callable[..., Any]) -> Callabl
     return cast(Callable[..., Any], bound)
 
 
+def prepared(function: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
+    """A call to repeat. Numba finds the types of its arguments once, which is most of what a call costs."""
+    if isinstance(function, Kernel):
+        function = function.compile(tuple(map(numba.typeof, arguments)))
+    return partial(function, *arguments)
+
+
 def registers(**fields: Any) -> np.dtype[np.void]:
     """A record type for a kernel's scalars. One record crosses into compiled code faster than many values."""
     return np.dtype(list(fields.items()), align=True)

@@ -4,18 +4,19 @@ It is a countdown and an output register. A row of inputs is `rst` and then `por
 a row of outputs is `ports.output_ports`.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from marcopolo.compiled import Array, bind, kernel, registers
+from marcopolo.compiled import Array, bind, kernel, prepared, registers
 from marcopolo.config import Config
 from marcopolo.encodings import Kind
 from marcopolo.modular.generators import reseed
 from marcopolo.modular.interface import ModularModel
 from marcopolo.modular.observer import request
 from marcopolo.modular.timing import latency
-from marcopolo.ports import COUNTER_BITS, input_ports, output_ports
+from marcopolo.ports import COUNTER_BITS, input_ports
 
 RESET, OBS_VALID, KIND, STATE, ACTION, MODULE, DATA, ACT_READY, SEED, FIRST_SETTING = range(10)
 OBS_READY, BUSY, ACT_VALID, ACT_ACTION, ACT_SOURCE, ACT_ERROR, ACT_CHANGED, ACT_STORED = range(8)
@@ -43,16 +44,14 @@ class PortModel:
         self.handshakes = np.zeros(1, _HANDSHAKE)
         self.clock_kernel = bind(clock, request=type(learner).request_kernel, latency=type(learner).latency_kernel)
         self._countdown = self.handshakes["countdown"]
-        self._outputs = np.zeros(len(output_ports(learner.config)), np.int64)
 
     @property
     def busy(self) -> bool:
         return bool(self._countdown[0])
 
-    def clock(self, inputs: Array) -> Array:
-        """The outputs just before a rising edge with these inputs. Then takes the edge."""
-        self.clock_kernel(self.learner.memory, self.handshakes, inputs, self._outputs)
-        return self._outputs
+    def wired_to(self, inputs: Array, outputs: Array) -> Callable[[], None]:
+        """Each call gives the `outputs` just before a rising edge with what `inputs` then holds, and takes the edge."""
+        return prepared(self.clock_kernel, self.learner.memory, self.handshakes, inputs, outputs)
 
 
 @kernel

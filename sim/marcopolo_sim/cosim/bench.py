@@ -44,8 +44,7 @@ async def compare(core: Any, job: Job) -> LockstepResult:
     began = perf_counter()
     try:
         for inputs, outputs in stimulus.through_steps(job.steps):
-            for row in inputs.tolist():
-                driver.drive(row)
+            for _ in driver.replay(inputs):
                 await edge
                 scoreboard.check()
             events.update(count_events(inputs, outputs))

@@ -1,12 +1,24 @@
 """Drives a core's inputs from cocotb."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from operator import call
 from typing import Any
 
+import numpy as np
+from cocotb import handle
 from cocotb.triggers import RisingEdge
 
+from marcopolo.compiled import Array
 from marcopolo.modular import port_model as port
 from marcopolo.modular.interface import ModularModel, Reply
+
+
+def _writer(signal: Any) -> Callable[[int], None]:
+    # Where cocotb would pass a write straight on, its checks take five times as long as the write.
+    if handle._trust_inertial:
+        return partial(signal._handle.set_signal_val_int, handle._GPISetAction.DEPOSIT.value)
+    return partial(setattr, signal, "value")
 
 
 class Driver:
@@ -29,6 +41,17 @@ class Driver:
             if old != new:
                 signal.value = new
         self._driven = row
+
+    def replay(self, rows: Array) -> Iterator[None]:
+        """Drive the next row at each iteration. The values must fit their ports, as those of a `Stimulus` do."""
+        writers = [_writer(signal) for signal in self._inputs]
+        changed = np.diff(rows, axis=0, prepend=[self._driven]) != 0
+        writes = map(call, map(writers.__getitem__, changed.nonzero()[1].tolist()), rows[changed].tolist())
+        self._driven = [-1] * len(writers)
+        for count in changed.sum(axis=1).tolist():
+            for _ in range(count):
+                next(writes)
+            yield
 
     async def reset(self) -> None:
         self.drive([1, *self._idle[1:]])

@@ -83,7 +83,7 @@ class RtlLearner(ModularLearner, CompiledLearner):
         super().__init__(model.config, seed=model.seed)
         self.needs_determinism = model.needs_determinism
         design = core_design(self.config)
-        self._simulator = Simulator(design, seed=self.seed)
+        self._simulator = Simulator(design, seed=self.seed, optimise="-O2")
         inputs, outputs = np.zeros(len(design.inputs), np.int64), np.zeros((2, len(design.outputs)), np.int64)
         inputs[port.SEED], inputs[port.FIRST_SETTING :] = self.seed, model.settings
         self.memory = Pins(

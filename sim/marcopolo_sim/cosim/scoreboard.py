@@ -1,9 +1,12 @@
 """Watches a core from cocotb, and compares it with the model on every clock."""
 
+import struct
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
+from operator import call
 from typing import Any
 
+import cocotb
 import numpy as np
 from cocotb.triggers import RisingEdge
 
@@ -13,15 +16,18 @@ from marcopolo.modular.interface import ModularModel
 from marcopolo.ports import output_ports
 from marcopolo_sim.cosim.mismatch import Mismatch, MismatchError
 
-
-def _reader(signal: Any) -> Callable[[], str]:
-    # `signal.value` builds a LogicArray, which takes several times as long as the read itself.
-    read: Callable[[], str] = signal._handle.get_signal_val_binstr
-    return read
+#: Gives a number, or the bits as text if any is unknown.
+Reader = Callable[[], int | str]
 
 
-def _number(bits: str) -> int | str:
-    return int(bits, 2) if bits.isdigit() else bits
+def _reader(signal: Any) -> Reader:
+    # `signal.value` builds a LogicArray, which takes many times as long as the read itself.
+    handle = signal._handle
+    if cocotb.SIM_NAME != "Verilator":
+        return lambda: int(bits, 2) if (bits := handle.get_signal_val_binstr()).isdigit() else bits
+    # Verilator has no unknown bits, which this would hide. It gives a signed 32-bit number.
+    read: Callable[[], int] = handle.get_signal_val_long
+    return read if len(signal) < 32 else lambda: read() & 0xFFFF_FFFF
 
 
 class Scoreboard:
@@ -37,8 +43,11 @@ class Scoreboard:
         self._names = list(output_ports(model.config))
         self._inputs = [_reader(core[name]) for name in port.input_names(model.config)]
         self._outputs = [_reader(core[name]) for name in self._names]
-        self._words: dict[str, list[Callable[[], str]]] = {}
+        self._words: dict[str, list[Reader]] = {}
         self._row = np.zeros(len(self._inputs), np.int64)
+        self._fill_row = partial(struct.Struct(f"{len(self._row)}q").pack_into, self._row.data, 0)
+        self._expected = np.zeros(len(self._outputs), np.int64)
+        self._clock_model = self._ports.wired_to(self._row, self._expected)
         self._was_reset = self._memories_due = False
         self.clocks = self.memory_checks = 0
 
@@ -52,13 +61,13 @@ class Scoreboard:
     def check(self) -> None:
         """Call on each rising edge. Raises MismatchError."""
         try:
-            self._row[:] = [int(read(), 2) for read in self._inputs]
-        except ValueError:
+            self._fill_row(*map(call, self._inputs))
+        except struct.error:
             # An undriven input counts as 0. If the core depends on it, an output will show it.
-            self._row[:] = [int(bits, 2) if (bits := read()).isdigit() else 0 for read in self._inputs]
+            self._fill_row(*(0 if isinstance(value, str) else value for value in map(call, self._inputs)))
         if not self._was_reset:
             if self._row[port.RESET]:
-                self._ports.clock(self._row)
+                self._clock_model()
                 self._was_reset = self._memories_due = True
             return
         self.clocks += 1
@@ -66,11 +75,11 @@ class Scoreboard:
             self._memories_due = False
             if self._with_memories:
                 self._check_memories()
-        expected = self._ports.clock(self._row).tolist()
-        seen = [_number(read()) for read in self._outputs]
+        self._clock_model()
+        seen, expected = list(map(call, self._outputs)), self._expected.tolist()
         if seen != expected:
             self._report(self._names.__getitem__, expected, seen)
-        self._memories_due |= self._ports.busy and self._model.just_committed
+        self._memories_due = self._memories_due or (self._ports.busy and self._model.just_committed)
 
     def _check_memories(self) -> None:
         self.memory_checks += 1
@@ -81,7 +90,7 @@ class Scoreboard:
         if path not in self._words:
             words = reduce(getattr, path.split("."), self._core).words
             self._words[path] = [_reader(words[address]) for address in range(len(contents))]
-        seen, expected = [_number(read()) for read in self._words[path]], contents.tolist()
+        seen, expected = list(map(call, self._words[path])), contents.tolist()
         if seen != expected:
             self._report(lambda address: f"{path}[{address}]", expected, seen)
 
