@@ -1,0 +1,1 @@
+"""`marcopolo bench`: speed through every interface, beside other libraries."""

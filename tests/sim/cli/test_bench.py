@@ -1,0 +1,31 @@
+import json
+import sys
+from functools import partial
+
+import pytest
+
+from marcopolo_sim.bench import peers, setting
+from marcopolo_sim.toolchain import Tool
+
+
+@pytest.fixture(autouse=True)
+def small(monkeypatch):
+    monkeypatch.setattr(setting, "Setting", partial(setting.Setting, solved_states=[30]))
+
+
+def test_the_json_has_a_name_a_ratio_and_a_target(cli_json):
+    (row,) = cli_json("bench", "policy-iteration", "--peer", "none", "--rounds", 1)["results"]
+    assert (row["name"], row["ratio"], row["target"]) == ("policy iteration, 30 states", None, 2)
+
+
+def test_a_peer_that_cannot_run_is_named_with_the_cause(cli, monkeypatch):
+    monkeypatch.setattr(peers.Environment, "python", lambda self: Tool("peers", (sys.executable, "-I"), ""))
+    result = cli("bench", "policy-iteration", "--peer", "pymdptoolbox", "--json")
+    assert result.exit_code == 1
+    (problem,) = json.loads(result.stdout)["problems"]
+    assert problem.startswith("pymdptoolbox cannot be") and "No module named 'mdptoolbox'" in problem
+    assert problem in result.stderr
+
+
+def test_an_unknown_part_is_refused(cli_error):
+    assert "policy-iteration" in cli_error("bench", "sideways")
