@@ -1,6 +1,8 @@
 """The values of a Markov chain with rewards: step 2 of policy iteration."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csgraph, csr_array, diags_array, linalg
@@ -9,9 +11,12 @@ from marcopolo.compiled import Array
 
 _DENSE_UP_TO = 96
 _KRYLOV_STEPS = 150
+_KRYLOV_RESIDUAL = 1e-8
 _RESIDUAL = 1e-13
 # Keeps the system regular when a policy lingers among passing states for longer than a float can tell.
 _NEARLY_ONE = 1 - 1e-15
+
+Preconditioner = Callable[[Array], Array]
 
 
 class Chain(NamedTuple):
@@ -67,20 +72,20 @@ class Solver:
         return linalg.splu(sparse.tocsc()).solve(right)
 
 
-def _diagonal(matrix: Chain) -> Any:
+def _diagonal(matrix: Chain) -> Preconditioner:
     diagonal = np.bincount(matrix.rows, matrix.entries * (matrix.rows == matrix.columns))
-    return diags_array(1 / np.where(diagonal > 0, diagonal, 1))
+    return partial(np.multiply, 1 / np.where(diagonal > 0, diagonal, 1))
 
 
-def _likely_branches(matrix: Chain) -> Any:
+def _likely_branches(matrix: Chain) -> Preconditioner:
     """The exact inverse for a chain that keeps at most one way out of each state, and so has sparse factors."""
     kept = (matrix.rows == matrix.columns) | (matrix.entries < -0.5)
     likely = Chain(matrix.size, matrix.rows[kept], matrix.columns[kept], matrix.entries[kept]).sparse()
     factors = linalg.splu((likely + diags_array(np.where(likely.diagonal() > 0, 1e-6, 1))).tocsc())
-    return linalg.LinearOperator(likely.shape, factors.solve, dtype=float)
+    return factors.solve
 
 
-def _iterate(matrix: csr_array, right: Array, preconditioner: Any) -> Array | None:
+def _iterate(matrix: csr_array, right: Array, preconditioner: Preconditioner) -> Array | None:
     """BiCGSTAB, begun afresh on what is left for as long as that helps, since it can break down or drift."""
     # From zero, it breaks down at once if few states have a reward.
     found = abs(right).max() * np.cos(np.arange(len(right)))
@@ -92,8 +97,32 @@ def _iterate(matrix: csr_array, right: Array, preconditioner: Any) -> Array | No
             return found
         if not size < previous / 10:
             return None
-        correction, _ = linalg.bicgstab(matrix, left / size, rtol=1e-8, maxiter=_KRYLOV_STEPS, M=preconditioner)
+        correction = _bicgstab(matrix, left / size, preconditioner)
         found, previous = found + size * correction, size
+
+
+def _bicgstab(matrix: csr_array, right: Array, preconditioner: Preconditioner) -> Array:
+    """Van der Vorst's method. SciPy's spends most of its time on checks, and on a busy machine on BLAS's threads."""
+    dot = partial(np.einsum, "i,i")
+    found, left, direction = np.zeros(len(right)), right, right
+    overlap = dot(right, right)
+    small = _KRYLOV_RESIDUAL**2 * overlap
+    for _ in range(_KRYLOV_STEPS):
+        step = preconditioner(direction)
+        image = matrix @ step
+        length = overlap / dot(right, image)
+        if not np.isfinite(length):
+            break
+        found, left = found + length * step, left - length * image
+        if dot(left, left) <= small:
+            break
+        step = preconditioner(left)
+        second_image = matrix @ step
+        weight = dot(second_image, left) / dot(second_image, second_image)
+        found, left = found + weight * step, left - weight * second_image
+        previous, overlap = overlap, dot(right, left)
+        direction = left + overlap / previous * length / weight * (direction - weight * image)
+    return found
 
 
 def discounted_values(chain: Chain, rewards: Array, discount: float, solve: Solver) -> Array:

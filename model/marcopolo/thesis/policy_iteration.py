@@ -1,6 +1,7 @@
 """Howard's policy iteration on a sparse MDP: appendix D of the thesis, and its average-reward form."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +15,8 @@ from marcopolo.worlds.mdp import Mdp
 
 # An action must be better by this share of the values, or rounding would make equals take turns for ever.
 _TOLERANCE = 1e-10
+# From this size, an exact evaluation costs more than this many sweeps of value iteration.
+_LARGE, _SWEEPS = 200, 30
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,8 @@ def policy_iteration(
         better, action_values = problem.improve(policy, gains, values)
         if hash(better.tobytes()) in seen:
             return Solution(policy, values[: mdp.states], gains[: mdp.states], action_values, len(seen))
-        policy = better
+        ahead = problem.look_ahead(better, values)
+        policy = better if hash(ahead.tobytes()) in seen else ahead
 
 
 def policy_values(mdp: Mdp, policy: ArrayLike, discount: float | None = None) -> Array:
@@ -119,6 +123,17 @@ class _Problem:
             barred = barred | (next_gains < gains[:-1, None] - slack)
         slack = _TOLERANCE * max(abs(values).max(), abs(gains).max())
         return _switch(policy, np.where(barred, -np.inf, action_values), slack), action_values
+
+    def look_ahead(self, policy: Array, values: Array) -> Array:
+        """A policy at least as good as the next iteration's, from value iteration that starts at the last values."""
+        if self.discount is None or self.mdp.states < _LARGE:
+            return policy
+        rewards, ahead = np.where(self.barred, -np.inf, self.rewards), values.copy()
+        moves = csr_array((self.discount * self.chance, self.target, self.mdp.first), (rewards.size, len(values)))
+        for _ in range(_SWEEPS):
+            scores = rewards + (moves @ ahead).reshape(self.shape)
+            ahead[:-1] = reduce(np.maximum, scores.T)
+        return _switch(policy, scores, _TOLERANCE * abs(ahead).max())
 
     def first_guess(self) -> Array:
         """Head for the best reward, or else the end of a trial, by the shortest likely route.

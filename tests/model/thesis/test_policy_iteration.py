@@ -1,3 +1,4 @@
+import sys
 from itertools import product
 
 import numpy as np
@@ -128,3 +129,14 @@ def test_bad_arguments_are_named():
         policy_values(mdp, [0, 2, 0])
     with pytest.raises(InputError, match="each of 3 states"):
         policy_values(mdp, [0, 0])
+
+
+@pytest.mark.parametrize("mdp", [random_mdp(400), generate_mazes(1, 20, 20, loops=60)[0].mdp(slip=0.3)])
+def test_looking_ahead_saves_iterations_and_changes_no_value(monkeypatch, mdp):
+    allowed = np.arange(4) != np.random.default_rng(0).integers(20, size=(400, 1))
+    quick = policy_iteration(mdp, 0.95, allowed=allowed, initial=np.zeros(400, int))
+    monkeypatch.setattr(sys.modules[policy_iteration.__module__], "_LARGE", 401)
+    plain = policy_iteration(mdp, 0.95, allowed=allowed, initial=np.zeros(400, int))
+    assert allowed[np.arange(400), quick.policy].all()
+    assert quick.iterations < plain.iterations
+    np.testing.assert_allclose(quick.values, plain.values, atol=1e-8)
