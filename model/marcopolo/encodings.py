@@ -94,5 +94,8 @@ class Aim(IntEnum):
 # The planner takes a module for the same world through this many conflicts with P_obs.
 TOLERANCE = 3
 
+# Of the modules that replace another on a change, the planner counts one in 2**PROBATION_BITS as recently used.
+PROBATION_BITS = 2
+
 # A step of re-testing costs 2**RETEST_BITS of credit.
 RETEST_BITS = 10

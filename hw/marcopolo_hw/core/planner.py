@@ -7,7 +7,7 @@ and the route passes through the state, the action is there in the next clock, a
 from amaranth import Cat, Module, Mux, Signal
 
 from marcopolo.config import Config
-from marcopolo.encodings import Aim, Kind, Source, Stored
+from marcopolo.encodings import PROBATION_BITS, Aim, Kind, Source, Stored
 from marcopolo_hw.core.activation import Activation
 from marcopolo_hw.core.bits import gated, one_hot_mux
 from marcopolo_hw.core.core import is_observation, is_step, names_rule, wants_action
@@ -82,11 +82,13 @@ class PlannerCore(ModularCore):
                     self.accessing.eq(held.pending & names_rule(held.kind)),
                     self.act_valid.eq(action_ready & (~held.pending | (self.checking & environment.hit))),
                 ]
-                m.d.sync += [held.pending.eq(0), self.new_rule.eq(~environment.believed)]
+                m.d.sync += held.pending.eq(0)
                 with m.If(self.checking & environment.reveals_change):
                     # Still pending, so that it is recorded as the first step of the new environment.
                     m.d.sync += [self.changed.eq(1), held.pending.eq(1)]
                     m.next = "SCAN"
+                with m.Elif(self.checking & ~environment.believed):
+                    m.next = "CONSULT"
                 with m.Elif(self.checking & ~environment.hit):
                     m.next = "RECORD"
                 with m.Elif(held.pending & ~self.checking & ~self.accessing):
@@ -96,7 +98,14 @@ class PlannerCore(ModularCore):
                 with m.Elif(self.obs_ready & ~self.obs_valid):
                     m.next = "IDLE"
 
+            # The guide's word gets a clock of its own, or it would set the critical path.
+            with m.State("CONSULT"):
+                foreseeing = Cat(map(is_known, self.transitions.words)) & ~self.comparators.disagreeing
+                m.d.sync += [self.new_rule.eq(1), environment.foreseen.eq((shortlist.guide & foreseeing).any())]
+                m.next = "RECORD"
+
             with m.State("RECORD"):
+                m.d.sync += [self.new_rule.eq(0), environment.foreseen.eq(0)]
                 m.d.comb += [self.recording.eq(1), self.comparators.compare.eq(self.new_rule & environment.passes)]
                 m.next = "SELECT"
 
@@ -211,7 +220,6 @@ class PlannerCore(ModularCore):
         guide, words = self.shortlist.guide, self.transitions.words
         with m.If(held.accept):
             m.d.sync += environment.confirm.eq(self.confirm)
-        foreseeing = Cat(map(is_known, words)) & ~self.comparators.disagreeing
         m.d.comb += [
             environment.read.eq((held.admit & is_step(self.obs_kind)) | search.read),
             environment.read_key.eq(Mux(search.run, search.rule, Cat(self.obs_action, held.state))),
@@ -219,7 +227,6 @@ class PlannerCore(ModularCore):
             environment.write_key.eq(held.rule),
             environment.transition.eq(transition_word(held.kind, held.state)),
             environment.round.eq(self.budget.round),
-            environment.foreseen.eq(self.new_rule & (guide & foreseeing).any()),
             search.route.read.eq(held.admit & wants_action(self.obs_kind)),
             search.route.read_key.eq(self.obs_state),
             search.transition.eq(Mux(environment.believed, environment.recorded, one_hot_mux(guide, words))),
@@ -228,6 +235,12 @@ class PlannerCore(ModularCore):
 
     def _wire_selection(self, m: Module) -> None:
         environment, comparators, shortlist = self.environment, self.comparators, self.shortlist
+        # With more worlds than slots, most newcomers must go first, or each module is lost before its world returns.
+        newcomer, replacements = self.changed & (self.stored == Stored.REPLACED), Signal(PROBATION_BITS)
+        with m.If(self.held.clearing):
+            m.d.sync += replacements.eq(0)
+        with m.Elif(shortlist.committed & newcomer):
+            m.d.sync += replacements.eq(replacements + 1)
         m.d.comb += [
             comparators.observed.eq(Mux(self.scanning, environment.recorded, environment.transition)),
             comparators.revive.eq(shortlist.refill | shortlist.committed),
@@ -236,7 +249,7 @@ class PlannerCore(ModularCore):
             self.repair.restart.eq(self.held.pending & ~self.scanning & ~self.deciding),
             self.repair.check.eq(self.scanning & environment.item_valid & environment.believed),
             self.repair.disagreeing.eq(comparators.disagreeing),
-            self.slots.mark.eq(shortlist.committed & shortlist.guide.any()),
+            self.slots.mark.eq(shortlist.committed & shortlist.guide.any() & (~newcomer | replacements.all())),
             self.slots.recent.eq(shortlist.index),
         ]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from marcopolo.compiled import Array, kernel, registers
 from marcopolo.config import Config
-from marcopolo.encodings import NO_ACTION, Aim, Kind, Outcome, Source, Stored
+from marcopolo.encodings import NO_ACTION, PROBATION_BITS, Aim, Kind, Outcome, Source, Stored
 from marcopolo.modular import planner_timing
 from marcopolo.modular.comparators import revive
 from marcopolo.modular.core import (
@@ -38,6 +38,7 @@ _REGISTERS = registers(
     **SHORTLIST_FIELDS,
     **RETEST_FIELDS,
     **planner_timing.WORK_FIELDS,
+    replacements=np.int64,
     aim=np.int64,  # what the last search found
     cached=np.int64,  # its route still holds
     from_start=np.int64,  # it was made at the start of a trial
@@ -73,7 +74,7 @@ def request(memory: PlannerMemory, kind: int, state: int, action: int, module: i
             restart(core)
             reseed(core, core["seed"])
             core["successors"][:] = 0
-            core["previous"] = core["credit"] = core["round"] = 0
+            core["previous"] = core["replacements"] = core["credit"] = core["round"] = 0
         _commit(memory, kind)
 
 
@@ -120,6 +121,7 @@ def _learn(memory: PlannerMemory, kind: int, rule: int, transition: int) -> None
         # The module just stored stays the guide until this step is believed, which after slips it never is.
         _commit(memory, kind)
     was_unknown = belief(observed, rule) == Outcome.UNKNOWN
+    core["consulted"] = was_unknown
     foreseen = was_unknown and core["guide"] != NONE and memory.transitions[core["guide"], rule] == transition
     put(observed, rule, weigh(core, observed[VALUES, rule], transition, foreseen))
     if not is_stale(core, observed, rule):
@@ -163,7 +165,11 @@ def _commit(memory: PlannerMemory, kind: int) -> None:
     empty(memory.observed)
     empty(memory.tree)
     empty(memory.route)
-    mark_recent(core)
+    # With more worlds than slots, most newcomers must go first, or each module is lost before its world returns.
+    newcomer = core["changed"] != 0 and core["stored"] == Stored.REPLACED
+    core["replacements"] = (core["replacements"] + newcomer) % (1 << PROBATION_BITS)
+    if not newcomer or core["replacements"] == 0:
+        mark_recent(core)
     note_succession(core)
     revive(core)
     core["shortlist"], core["guide"] = core["agreeing"], core["selected"]

@@ -10,6 +10,7 @@ WORK_FIELDS = dict.fromkeys(
     [
         "accessed",  # 1 for READ and WRITE
         "missed",  # 1 if a step changed P_obs
+        "consulted",  # 1 if P_obs did not believe its rule, so that the modules were read
         "refilled",  # 1 if the shortlist was refilled and compared again
         "committed",  # 1 if P_obs was stored and emptied
         "scanned_entries",  # rules of P_obs checked for a module to repair
@@ -29,7 +30,7 @@ _CLOCKS_BETWEEN_STATES = 4
 
 @kernel
 def forget_work(core: np.void) -> None:
-    core["accessed"] = core["missed"] = core["refilled"] = 0
+    core["accessed"] = core["missed"] = core["consulted"] = core["refilled"] = 0
     core["committed"] = core["scanned_entries"] = core["stored_entries"] = core["stored_states"] = 0
     core["searched"] = core["forgotten_states"] = core["expanded_states"] = core["route_states"] = 0
 
@@ -37,7 +38,7 @@ def forget_work(core: np.void) -> None:
 @kernel
 def latency(core: np.void) -> int:
     """Clocks from the edge that accepts a request to the first edge that can take its reply."""
-    clocks = 1 + core["accessed"] + 3 * core["missed"] + 2 * core["refilled"]
+    clocks = 1 + core["accessed"] + 3 * core["missed"] + core["consulted"] + 2 * core["refilled"]
     if core["committed"]:
         clocks += walk_clocks(core["scanned_entries"]) + walk_clocks(core["stored_entries"])
         clocks += walk_clocks(core["stored_states"]) + 2
@@ -50,4 +51,4 @@ def latency(core: np.void) -> int:
 def worst_latency(config: Config) -> int:
     """An upper bound: a change that scans every rule and sweeps a module, and then a route through every state."""
     rules = config.states * config.actions
-    return 2 * rules + config.rule_depth + (_CLOCKS_BETWEEN_STATES + 2) * config.states + 19
+    return 2 * rules + config.rule_depth + (_CLOCKS_BETWEEN_STATES + 2) * config.states + 20

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from marcopolo.baselines.oracle import oracle_goals
 from marcopolo.encodings import Kind, Source, Stored
 from marcopolo.errors import InputError
 from marcopolo.modular.observer import Observer
@@ -146,6 +147,11 @@ def test_a_full_bank_repairs_a_near_module_and_replaces_otherwise(conflicts, sto
     observed = [2] * conflicts + [1] * (5 - conflicts)
     expected = [[7] * 6, [*observed, 1]] if stored == Stored.MERGED else [observed, [1] * 6]
     assert all((planner.read_module(module) == words(8, moves)).all() for module, moves in enumerate(expected))
+
+
+def test_more_mazes_than_modules_do_not_empty_the_bank_in_turn():
+    world = switching_mazes(generate_mazes(12, seed=4), 100)
+    assert run(Planner(25, 4), world, 60_000).goals > 0.55 * oracle_goals(world, 60_000)
 
 
 def test_after_a_change_it_takes_the_module_that_came_next_before():
