@@ -23,6 +23,8 @@ from marcopolo.worlds.world import World, advance, start_trial
 _CHUNK = 1 << 14
 _MOOD_CLOCKS = 200
 _IDLE_SHARES = (0.0, 0.0, 0.2, 0.7)
+# Only a robot that mostly goes its own way teaches f_obs a policy that contradicts an agreeing module's.
+_OVERRIDE_SHARES = (0.04, 0.04, 0.04, 0.8)
 
 
 class Noise(IntEnum):
@@ -40,6 +42,7 @@ _REQUESTER = registers(
     planned_action=np.int64,
     gap_share=np.float64,
     stall_share=np.float64,
+    override_share=np.float64,
 )
 _NOW, _USUAL, _MASK = range(3)
 
@@ -126,6 +129,8 @@ def _drive(requester: np.void, core: np.void, handshake: np.void, world: Any, pi
     if requester["noise"] != Noise.NONE and below(random, _MOOD_CLOCKS) == 0:
         requester["gap_share"] = _IDLE_SHARES[below(random, len(_IDLE_SHARES))]
         requester["stall_share"] = _IDLE_SHARES[below(random, len(_IDLE_SHARES))]
+        if requester["noise"] == Noise.ALL:
+            requester["override_share"] = _OVERRIDE_SHARES[below(random, len(_OVERRIDE_SHARES))]
     if requester["noise"] == Noise.ALL:
         _disturb(requester, core, handshake, pins)
     now[port.RESET] = requester["reset_left"] > 0
@@ -184,7 +189,7 @@ def _observation(requester: np.void, core: np.void, world: Any, now: Array) -> N
         now[port.KIND], now[port.STATE] = Kind.START.value, start_trial(world)
         return
     progress["state"] = core["position"]
-    overridden = requester["noise"] == Noise.ALL and below(random, 25) == 0
+    overridden = requester["noise"] == Noise.ALL and uniform(random) < requester["override_share"]
     action = below(random, core["actions"]) if overridden else requester["planned_action"]
     kind, reached, _ = advance(world, action)
     now[port.KIND], now[port.STATE], now[port.ACTION] = kind, reached, action

@@ -16,7 +16,8 @@ from marcopolo.config import Config
 from marcopolo.ports import input_ports, output_ports
 from marcopolo_sim.export import DEFAULT_TOP, core_verilog
 from marcopolo_sim.flows.formal import checker
-from marcopolo_sim.flows.formal.checker import GRAPH, Answer
+from marcopolo_sim.flows.formal.checker import Answer
+from marcopolo_sim.flows.formal.equivalence import can_differ
 from marcopolo_sim.flows.yosys import run_yosys
 from marcopolo_sim.progress import progress_bar
 from marcopolo_sim.verification.jobs import Check, Findings, Jobs, Scope, size_name
@@ -27,6 +28,7 @@ from marcopolo_sim.verilated import Simulator, verilator_seed
 TARGET = 0.98
 SIZE = 3, 3, 3
 _SELECT, _SELECT_BITS = "fault", 10
+_PROOF_SECONDS = 45
 # Short scenarios first: most faults show within a few hundred clocks, and each one brings a new preset.
 _EARLY_LENGTHS = [300] * 4 + [2000] * 40
 _LATE_LENGTHS = [2000] * 200 + [20_000] * 100
@@ -49,7 +51,11 @@ def run_mutation(config: Config, count: int, seed: int) -> Findings:
     mutants, seeds = plant(config, count, seed), scenario_seeds(seed)
     alive = survivors(mutants, [0, *mutants.faults], _EARLY_LENGTHS, seeds)
     graph = miter_graph(mutants)
-    harmless = [fault for fault in _progress("proving", alive) if fault and compare(graph, fault) == Answer.NEVER]
+    harmless = [
+        fault
+        for fault in _progress("proving", alive)
+        if fault and can_differ(graph, _SELECT, fault, _PROOF_SECONDS) == Answer.NEVER
+    ]
     alive = survivors(mutants, [fault for fault in alive if fault not in harmless], _LATE_LENGTHS, seeds)
     if 0 not in alive:
         return Findings([Check("lockstep", False, "the netlist fails with no fault selected")], {"mismatches": 1})
@@ -69,7 +75,7 @@ def plant(config: Config, count: int, seed: int) -> Mutants:
     """Stuck, inverted and crossed bits, on the ports of cells in the flattened and optimised export."""
     script = f"""
         read_verilog design.v; hierarchy -top {DEFAULT_TOP}; proc -norom; flatten
-        opt -full -nodffe -nosdff; wreduce; opt -full -nodffe -nosdff
+        opt -full -nodffe -nosdff; pmuxtree; wreduce; opt -fine -nodffe -nosdff
         select * t:$mem* t:$dff t:$scopeinfo %u %u %d
         mutate -list {count} -seed {verilator_seed(seed)} -ctrl {_SELECT} {_SELECT_BITS} 1 -o faults.ys
         select -clear
@@ -110,23 +116,8 @@ def survivors(mutants: Mutants, faults: list[int], lengths: list[int], seeds: It
 
 
 def miter_graph(mutants: Mutants) -> Path:
-    inputs = {"rst": 1, **input_ports(mutants.config), _SELECT: _SELECT_BITS}
+    inputs = {"rst": 8, **input_ports(mutants.config), _SELECT: _SELECT_BITS}
     return checker.build_graph(mutants.verilog + checker.after_reset(DEFAULT_TOP, inputs, output_ports(mutants.config)))
-
-
-def compare(graph: Path, fault: int, engine: str = "") -> Answer:
-    """Whether the ports can ever differ with and without `fault`, from the same power-up state."""
-
-    def copy(select: int, file: str) -> str:
-        tied = "; ".join(f"cof {_SELECT}[{bit}] {select >> bit & 1}" for bit in range(_SELECT_BITS))
-        return f"read {GRAPH}; logic; {tied}; strash; write {file}"
-
-    return checker.search(
-        graph, f"{copy(0, 'a.aig')}; {copy(fault, 'b.aig')}; miter -n a.aig b.aig; {engine or _EQUIVALENCE}"
-    ).answer
-
-
-_EQUIVALENCE = "scorr; dc2; print_stats; pdr -nc -T 10"
 
 
 def _progress(description: str, items: list[int]) -> Iterable[int]:

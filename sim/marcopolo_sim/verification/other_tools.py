@@ -43,7 +43,7 @@ def tool_jobs(learner: str, scope: Scope) -> Jobs:
             on_icarus, [small] if scope.quick else [small, default], 500 if scope.quick else 4000, scope.seed
         ),
         "lint": partial(lint, linted),
-        "rams": partial(rams_stay_rams, Config(32, 4, 1, learner) if scope.quick else default),
+        "rams": partial(rams_stay_rams, default, ["iCE40"] if scope.quick else list(_RAM_FLOWS)),
     }
     return jobs if scope.quick else {**jobs, "ice40-netlist": partial(as_gates, default, 250_000, scope.seed)}
 
@@ -75,11 +75,12 @@ def lint_warnings(verilog: str) -> list[str]:
     return re.findall(r"^%Warning.*", log, re.MULTILINE)
 
 
-def rams_stay_rams(config: Config, verilog: str | None = None) -> Findings:
+def rams_stay_rams(config: Config, families: list[str], verilog: str | None = None) -> Findings:
     """Stops each flow just before it would build what memories are left from flip-flops."""
     memories = len(Probe(build_core(config)).rams())
     checks = []
-    for family, (command, ram_cells) in _RAM_FLOWS.items():
+    for family in families:
+        command, ram_cells = _RAM_FLOWS[family]
         script = f"read_verilog design.v; {command} -top {DEFAULT_TOP} -run :map_ffram; tee -o cells.txt stat"
         folder = run_yosys("rams", {"design.v": verilog or core_verilog(config)}, script)
         listed = re.findall(r"^ +(\d+) {3}(\S+)$", (folder / "cells.txt").read_text(encoding="utf-8"), re.MULTILINE)

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import seed as seeded
 from scipy.sparse.csgraph import shortest_path
 
@@ -133,12 +133,13 @@ def check_claims(learner: str, examples: int, seed: int) -> Findings:
     )
 
 
-def check_claim(claim: Claim, learner: str, examples: int, seed: int) -> Check:
+def check_claim(claim: Claim, learner: str, examples: int, seed: int, *, shrink: bool = True) -> Check:
     name, checked, last = claim.__name__.replace("_", "-"), 0, None
 
     @seeded(seed)
     @settings(
         max_examples=examples,
+        phases=[Phase.generate, Phase.shrink] if shrink else [Phase.generate],
         database=None,
         derandomize=False,
         deadline=None,

@@ -25,8 +25,9 @@ _SIZES = {
     (6, 8, 32): 5,
     (1024, 8, 3): 15,
 }
-_QUICK_SIZES = {(5, 3, 3): 2}
+_QUICK_SIZES = {(5, 3, 3): 1}
 _SCENARIO_CLOCKS = _MILLION // 4
+_WORTH_OPTIMISING = 10 * _MILLION
 
 
 def soak_jobs(learner: str, scope: Scope) -> Jobs:
@@ -37,7 +38,8 @@ def soak_jobs(learner: str, scope: Scope) -> Jobs:
 
 def soak(config: Config, clocks: int, seed: int, design: Design | None = None) -> Findings:
     """Each scenario starts from power-up, with random contents in every register and RAM."""
-    simulator = Simulator(design or core_design(config))
+    flags, optimise = (["-O3", "--flatten"], "-O2") if clocks > _WORTH_OPTIMISING else ([], "-O1")
+    simulator = Simulator(design or core_design(config), verilator_flags=flags, optimise=optimise)
     done: Counter[str] = Counter(soak_cycles=0, mismatches=0, soak_configurations=1)
     with progress_bar(str(config), clocks, "clocks") as bar:
         for number, scenario_seed in enumerate(scenario_seeds(seed), 1):

@@ -1,7 +1,6 @@
 """Model checking: Yosys turns Verilog into an and-inverter graph, and ABC searches that for an induction or a trace."""
 
 import re
-import shutil
 from collections.abc import Mapping
 from enum import Enum
 from pathlib import Path
@@ -11,14 +10,14 @@ from typing import NamedTuple
 from marcopolo_sim.flows.yosys import run_yosys
 from marcopolo_sim.toolchain import find_tool
 
-GRAPH = "model.aig"
+GRAPH, READABLE_GRAPH = "model.aig", "model.aag"
 TOP = "checked"
 _YOSYS = "conda-yosys"
+_WITNESS = "trace.aiw"
 # Only a guard against a hang: a search that needs this long counts as failed.
 _SECONDS = 1800
 
-#: Property-directed reachability: it finds an inductive invariant, or else a trace.
-INDUCTION = f"dc2; scorr; dc2; print_stats; pdr -nc -T {_SECONDS}"
+_SIMPLIFY = "scleanup; dc2; scorr; dc2; print_stats"
 #: Random simulation that steers towards rare states. It can only find a trace.
 SIMULATION = "sim3 -F 60 -W 16 -R 400"
 
@@ -30,26 +29,33 @@ class Answer(Enum):
 
 
 class Search(NamedTuple):
-    """`depth` is the clock in which the output was reached, or else how many clocks a bounded search cleared."""
+    """`depth` is the clock in which one of `outputs` was reached, or else how many clocks a bounded search cleared."""
 
     answer: Answer
     depth: int = 0
+    outputs: tuple[int, ...] = ()
     witness: str = ""
 
 
+def induction(seconds: int = _SECONDS) -> str:
+    """Property-directed reachability: it finds an inductive invariant, or else a trace."""
+    return f"{_SIMPLIFY}; pdr -nc -T {seconds}"
+
+
 def bounded(depth: int) -> str:
-    return f"dc2; scorr; dc2; print_stats; bmc3 -g -F {depth} -T {_SECONDS}"
+    return f"{_SIMPLIFY}; bmc3 -g -F {depth} -T {_SECONDS}"
 
 
 def after_reset(top: str, inputs: Mapping[str, int], outputs: Mapping[str, int]) -> str:
     """The module `TOP`: `top` with reset high in the first clock, in which its outputs do not count.
 
-    That clock starts from any state at all, so it stands for later resets too. List `rst` in `inputs` to have them.
+    That clock starts from any state at all, so it stands for later resets too. To have them, list `rst` in
+    `inputs`: it resets when all its bits are high, so a wide one leaves a random simulation time to get somewhere.
     """
     ports = [f"input [{width - 1}:0] {name}" for name, width in inputs.items()]
     ports += [f"output [{width - 1}:0] {name}" for name, width in outputs.items()]
     links = {name: name for name in inputs} | {name: f"{name}_now" for name in outputs}
-    links["rst"] = "rst | !started" if "rst" in inputs else "!started"
+    links["rst"] = "(&rst) | !started" if "rst" in inputs else "!started"
     gates = "".join(
         f"  wire [{width - 1}:0] {name}_now;\n  assign {name} = started ? {name}_now : 0;\n"
         for name, width in outputs.items()
@@ -75,22 +81,28 @@ def build_graph(verilog: str, free: str = "") -> Path:
         write_rtlil model.il
         techmap; opt -keepdc -fast -nodffe -nosdff; dffunmap; aigmap; opt_clean
         write_aiger -zinit -no-startoffset -symbols -map model.aim {GRAPH}
+        write_aiger -zinit -no-startoffset -symbols -ascii {READABLE_GRAPH}
     """
     return run_yosys("graph", {"design.v": verilog}, script, tool=_YOSYS)
 
 
 def search_output(graph: Path, output: int, engine: str) -> Search:
     """Whether bit number `output` of the graph's outputs can be high."""
-    return search(graph, f"&read {GRAPH}; &cone -a -O {output}; &scl; &put; {engine}")
+    return search(
+        (graph / GRAPH).read_bytes(), f"&get; &cone -a -O {output}; &scl; &put; {engine}; write_cex -a {_WITNESS}"
+    )
 
 
-def search(graph: Path, commands: str) -> Search:
-    """Run ABC `commands`, which end with an engine, beside a copy of `GRAPH`."""
+def search(graph: bytes, commands: str) -> Search:
+    """Run ABC `commands`, which end with an engine, on a graph in binary AIGER."""
     with TemporaryDirectory(prefix="marcopolo-") as scratch:
-        shutil.copy(graph / GRAPH, scratch)
-        log = find_tool("yosys-abc").run("-s", "-c", f"{commands}; write_cex -a trace.aiw", cwd=Path(scratch))
-        if reached := re.search(r"was asserted in frame (\d+)", log):
-            return Search(Answer.REACHED, int(reached[1]), Path(scratch, "trace.aiw").read_text(encoding="utf-8"))
+        Path(scratch, GRAPH).write_bytes(graph)
+        script, trace = f"read {GRAPH}; {commands}", Path(scratch, _WITNESS)
+        log = find_tool("yosys-abc").run("-s", "-c", script, cwd=Path(scratch))
+        if reached := re.findall(r"Output +(\d+) .*was asserted in frame +(\d+)", log):
+            outputs = tuple(dict.fromkeys(int(output) for output, _ in reached))
+            witness = trace.read_text(encoding="utf-8") if trace.exists() else ""
+            return Search(Answer.REACHED, int(reached[0][1]), outputs, witness)
     # No output counts in the first clock, so one that is left with no register and no gate is zero for ever.
     if "Property proved" in log or re.search(r"lat = +0 +and = +0 ", log):
         return Search(Answer.NEVER)

@@ -45,7 +45,7 @@ def prove(monitor: Monitor, properties: Sequence[Property], depth: int) -> Itera
     traces = checker.waveforms(exercises, {name: cover.witness for name, cover in covers.items() if cover.witness})
     firsts = accumulate((len(each.violated) for each in properties), initial=0)
     for each, first in zip(properties, firsts, strict=False):
-        engine = checker.bounded(depth) if each.bounded else checker.INDUCTION
+        engine = checker.bounded(depth) if each.bounded else checker.induction()
         searches = [search_output(violations, first + bit, engine) for bit in range(len(each.violated))]
         if broken := next((found for found in searches if found.answer == Answer.REACHED), None):
             (waveform,) = checker.waveforms(violations, {each.name: broken.witness}).values()
