@@ -27,7 +27,8 @@ from marcopolo_sim.verilated import Simulator, verilator_seed
 
 TARGET = 0.98
 SIZE = 3, 3, 3
-_SELECT, _SELECT_BITS = "fault", 10
+FAULTS, QUICK_FAULTS = 400, 20
+SELECT, _SELECT_BITS = "fault", 10
 _PROOF_SECONDS = 45
 # Short scenarios first: most faults show within a few hundred clocks, and each one brings a new preset.
 _EARLY_LENGTHS = [300] * 4 + [2000] * 40
@@ -44,7 +45,7 @@ class Mutants(NamedTuple):
 
 def mutation_jobs(learner: str, scope: Scope) -> Jobs:
     config = Config(*SIZE, learner)
-    return {size_name(config): partial(run_mutation, config, 30 if scope.quick else 400, scope.seed)}
+    return {size_name(config): partial(run_mutation, config, QUICK_FAULTS if scope.quick else FAULTS, scope.seed)}
 
 
 def run_mutation(config: Config, count: int, seed: int) -> Findings:
@@ -54,7 +55,7 @@ def run_mutation(config: Config, count: int, seed: int) -> Findings:
     harmless = [
         fault
         for fault in _progress("proving", alive)
-        if fault and can_differ(graph, _SELECT, fault, _PROOF_SECONDS) == Answer.NEVER
+        if fault and can_differ(graph, SELECT, fault, _PROOF_SECONDS) == Answer.NEVER
     ]
     alive = survivors(mutants, [fault for fault in alive if fault not in harmless], _LATE_LENGTHS, seeds)
     if 0 not in alive:
@@ -77,7 +78,7 @@ def plant(config: Config, count: int, seed: int) -> Mutants:
         read_verilog design.v; hierarchy -top {DEFAULT_TOP}; proc -norom; flatten
         opt -full -nodffe -nosdff; pmuxtree; wreduce; opt -fine -nodffe -nosdff
         select * t:$mem* t:$dff t:$scopeinfo %u %u %d
-        mutate -list {count} -seed {verilator_seed(seed)} -ctrl {_SELECT} {_SELECT_BITS} 1 -o faults.ys
+        mutate -list {count} -seed {verilator_seed(seed)} -ctrl {SELECT} {_SELECT_BITS} 1 -o faults.ys
         select -clear
         script faults.ys
         memory_collect
@@ -100,7 +101,7 @@ def _describe(command: str) -> tuple[int, str]:
 
 def survivors(mutants: Mutants, faults: list[int], lengths: list[int], seeds: Iterator[int]) -> list[int]:
     """The faults that give the model's outputs throughout a scenario of each length."""
-    design = preset_design(mutants.config, mutants.verilog, DEFAULT_TOP, inputs={_SELECT: _SELECT_BITS})
+    design = preset_design(mutants.config, mutants.verilog, DEFAULT_TOP, inputs={SELECT: _SELECT_BITS})
     simulator = Simulator(design)
     for number, (clocks, seed) in enumerate(zip(_progress("simulating", lengths), seeds, strict=False)):
         inputs, expected = preset_rows(mutants.config, seed, number, clocks)
@@ -116,7 +117,7 @@ def survivors(mutants: Mutants, faults: list[int], lengths: list[int], seeds: It
 
 
 def miter_graph(mutants: Mutants) -> Path:
-    inputs = {"rst": 8, **input_ports(mutants.config), _SELECT: _SELECT_BITS}
+    inputs = {"rst": 8, **input_ports(mutants.config), SELECT: _SELECT_BITS}
     return checker.build_graph(mutants.verilog + checker.after_reset(DEFAULT_TOP, inputs, output_ports(mutants.config)))
 
 

@@ -48,6 +48,8 @@ def command(
     for number, (name, job) in enumerate(jobs.items(), 1):
         say(f"[{number}/{len(jobs)}] {name}")
         results[name] = job()
+        for check in results[name].checks:
+            say(f"    {check.name}: {check.finding}")
         if not results[name].passed:
             replays.append(f"{name} failed. Replay it with: {suite.replay_command(name, scope)}")
             say(replays[-1])
