@@ -1,23 +1,24 @@
 """Numba, with a disk cache that is safe across edits and across parallel processes."""
 
 import hashlib
-import inspect
-from collections.abc import Callable
-from functools import cache, partial
+import os
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, partial, update_wrapper
+from operator import attrgetter
 from pathlib import Path
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from marcopolo.dispatcher import Kernel, copy_function
 from marcopolo.files import cache_folder
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _MODEL = Path(__file__).parent
+_UNCOMPILED = os.environ.get("NUMBA_DISABLE_JIT", "") not in ("", "0")
 
 
 def kernel(function: Function) -> Function:
@@ -37,22 +38,17 @@ def bind(template: Callable[..., Any], **callees: Callable[..., Any]) -> Callabl
     Numba cannot cache a loop that takes functions as arguments, but it caches such a copy.
     If any callee is plain Python, so is the copy.
     """
-    copy = copy_function(template, {**template.__globals__, **callees}, template.__name__)
-    if not all(map(numba.extending.is_jitted, callees.values())):
-        return copy
-    sources = [inspect.unwrap(callee) for callee in callees.values()]
+    sources = [callee.function for callee in callees.values() if isinstance(callee, _Kernel)]
     names = " ".join(f"{source.__module__}.{source.__qualname__}" for source in sources)
-    copy.__qualname__ = f"{template.__name__}_{hashlib.sha256(names.encode()).hexdigest()[:12]}"
-    bound: Any = _compile(copy, *sources, _nrt=False)
-    bound.recipe = partial(bind, template, **callees), ()
-    return cast(Callable[..., Any], bound)
+    copy = _copy(template, hashlib.sha256(names.encode()).hexdigest()[:12], {**template.__globals__, **callees})
+    if len(sources) < len(callees):
+        return copy
+    return _Kernel(copy, {"_nrt": False}, sources, recipe=(partial(bind, template, **callees), ()))
 
 
 def prepared(function: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
     """A call to repeat. Numba finds the types of its arguments once, which is most of what a call costs."""
-    if isinstance(function, Kernel):
-        function = function.compile(tuple(map(numba.typeof, arguments)))
-    return partial(function, *arguments)
+    return partial(function.entry.compile_for(arguments) if isinstance(function, _Kernel) else function, *arguments)
 
 
 def registers(**fields: Any) -> np.dtype[np.void]:
@@ -60,14 +56,54 @@ def registers(**fields: Any) -> np.dtype[np.void]:
     return np.dtype(list(fields.items()), align=True)
 
 
-def _compile(function: Function, *callees: Callable[..., Any], **options: bool) -> Function:
-    if numba.config.DISABLE_JIT:
-        return function
-    # Numba misses an edit to a callee in another file, so the folder is named after every source.
-    files = [Path(inspect.getfile(function)), *(Path(inspect.getfile(callee)) for callee in callees)]
-    folders = sorted({file.parent for file in files if not file.is_relative_to(_MODEL)})
-    key = "-".join([source_digest(_MODEL, "**/*.py"), *(source_digest(folder, "*.py") for folder in folders)])
-    return cast(Function, Kernel(function, cache_folder() / "numba" / key, plain=not folders, **options))
+class _Kernel:
+    """Numba takes most of a second to import, so that waits for the first call. Bad input is refused sooner."""
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        options: dict[str, bool],
+        callees: Sequence[Callable[..., Any]] = (),
+        recipe: Any = None,
+    ) -> None:
+        update_wrapper(self, function)
+        self.function, self._options, self._recipe = function, options, recipe
+        # Numba misses an edit to a callee in another file, so the cache's folder is named after every source.
+        files = [Path(each.__code__.co_filename) for each in (function, *callees)]
+        self._other_folders = sorted({file.parent for file in files if not file.is_relative_to(_MODEL)})
+        digests = [source_digest(_MODEL, "**/*.py"), *(source_digest(each, "*.py") for each in self._other_folders)]
+        self._folder = cache_folder() / "numba" / "-".join(digests)
+
+    @cached_property
+    def entry(self) -> Any:
+        from marcopolo import dispatcher
+
+        return dispatcher.entry(self.function, self._folder, self._options, plain=not self._other_folders)
+
+    @cached_property
+    def inlined(self) -> Any:
+        from marcopolo import dispatcher
+
+        twin = _copy(self.function, "inlined", self.function.__globals__)
+        return dispatcher.inlined(twin, self._folder, self._options)
+
+    # As a property, this puts no Python frame before each call.
+    __call__: Any = property(attrgetter("entry"))
+    _numba_type_ = property(attrgetter("inlined._numba_type_"))
+
+    def __reduce__(self) -> Any:
+        return self._recipe or self.function.__qualname__
+
+
+def _compile(function: Function, **options: bool) -> Function:
+    return function if _UNCOMPILED else cast(Function, _Kernel(function, options))
+
+
+def _copy(function: Callable[..., Any], suffix: str, names: dict[str, Any]) -> FunctionType:
+    """`names` are the copy's globals. The suffix gives it a place of its own in the cache."""
+    copy = FunctionType(function.__code__, names, function.__name__, function.__defaults__, function.__closure__)
+    copy.__qualname__ = f"{function.__qualname__}_{suffix}"
+    return copy
 
 
 @cache

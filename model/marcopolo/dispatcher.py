@@ -7,9 +7,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
-from types import FunctionType
 from typing import Any
 
 import numba
@@ -23,44 +21,30 @@ _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_w
 _INLINED = {"no_cpython_wrapper": True, "forceinline": True}
 
 
-class Kernel(CPUDispatcher):
-    """What Python calls. Compiled code calls a twin, which needs no wrapper for Python and is always inlined.
+def entry(function: Callable[..., Any], folder: Path, options: dict[str, bool], *, plain: bool) -> CPUDispatcher:
+    """What Python calls, cached in `folder`.
 
-    A real call passes each array as seven words or more, and costs more than most kernels do.
     `plain` promises that the code needs no support library of Numba's, such as those for hashing or linear algebra.
     """
+    dispatcher = _Entry(function, targetoptions={**_OPTIONS, **options})
+    dispatcher._cache = _Cache(function, folder, plain)
+    return dispatcher
 
-    def __init__(self, function: Callable[..., Any], folder: Path, plain: bool, **options: bool) -> None:
-        super().__init__(function, targetoptions={**_OPTIONS, **options})
-        self._folder = folder
-        self._cache = _Cache(function, folder, plain)
-        #: What `__reduce__` gives. A kernel is pickled by name, as a function is.
-        self.recipe: Any = function.__qualname__
 
-    @cached_property
-    def _callee(self) -> CPUDispatcher:
-        twin = copy_function(self.py_func, self.py_func.__globals__, f"{self.py_func.__qualname__}_inlined")
-        callee = _Callee(twin, targetoptions={**self.targetoptions, **_INLINED})
-        callee._cache = _Cache(twin, self._folder, plain=False)
-        return callee
+def inlined(function: Callable[..., Any], folder: Path, options: dict[str, bool]) -> CPUDispatcher:
+    """What compiled code calls. A real call passes each array as seven words, and costs more than most kernels do."""
+    dispatcher = _Callee(function, targetoptions={**_OPTIONS, **options, **_INLINED})
+    dispatcher._cache = _Cache(function, folder, plain=False)
+    return dispatcher
 
-    @property
-    def _numba_type_(self) -> Any:
-        return self._callee._numba_type_
 
+class _Entry(CPUDispatcher):
     def compile(self, sig: Any) -> Any:
         with _interrupts_between_passes():
             return super().compile(sig)
 
-    def __reduce__(self) -> Any:
-        return self.recipe
-
-
-def copy_function(function: Callable[..., Any], names: dict[str, Any], qualname: str) -> FunctionType:
-    """`names` are the copy's globals. The cache files it under `qualname`."""
-    copy = FunctionType(function.__code__, names, function.__name__, function.__defaults__, function.__closure__)
-    copy.__qualname__ = qualname
-    return copy
+    def compile_for(self, arguments: tuple[Any, ...]) -> Any:
+        return self.compile(tuple(map(numba.typeof, arguments)))
 
 
 class _Callee(CPUDispatcher):

@@ -38,7 +38,7 @@ def python(tmp_path):
 
 
 def test_constants_share_one_compilation_and_the_cache_serves_the_next_process(python, tmp_path):
-    code = "from kernels import *; print([total(3), len(double._callee.signatures), len(total.stats.cache_hits)])"
+    code = "from kernels import *; print([total(3), len(double.inlined.signatures), len(total.entry.stats.cache_hits)])"
     assert python(code, MARCOPOLO_CACHE=str(tmp_path / "cache")) == [12, 1, 0]
     assert python(code, MARCOPOLO_CACHE=str(tmp_path / "cache")) == [12, 0, 1]
 
@@ -68,7 +68,7 @@ def pressing(module, buffer):
     while presses:
         signal.raise_signal(presses.pop())
     hook(module, buffer)
-total.targetctx.codegen()._engine.set_object_cache(pressing, JITCodeLibrary._object_getbuffer_hook)
+total.entry.targetctx.codegen()._engine.set_object_cache(pressing, JITCodeLibrary._object_getbuffer_hook)
 try:
     total(3)
 except KeyboardInterrupt:
@@ -76,6 +76,11 @@ except KeyboardInterrupt:
 """
     restore = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
     assert python(restore + code, MARCOPOLO_CACHE=str(tmp_path / "cache")) == [12, 1]
+
+
+def test_numba_waits_for_the_first_call(python):
+    code = "import sys, marcopolo.modular.observer, marcopolo.simulation; print(int('numba' in sys.modules))"
+    assert python(code) == 0
 
 
 def test_a_pickled_simulation_goes_on_as_the_first_does():

@@ -63,17 +63,19 @@ def command(
     Over a bus, each reply is compared; the modules are then read out, and loaded again after a reset.
     """
     from marcopolo.worlds.maze import switching_mazes
-    from marcopolo_sim.cli.learners import build_learner
     from marcopolo_sim.cli.worlds import load_mazes
+
+    mazes = load_mazes(maze_files, start, goals, seed) if maze_files or start or goals else None
+    world = switching_mazes(mazes, period) if mazes else None
+    config = options.circuit_config(learner, states, actions, modules, world)
+    # The rest is slow to import, so bad input is refused first.
+    from marcopolo_sim.cli.learners import build_learner
     from marcopolo_sim.cosim.design import core_design
     from marcopolo_sim.cosim.engine import require_model
     from marcopolo_sim.cosim.lockstep import Job, cocotb_lockstep
     from marcopolo_sim.cosim.random_world import random_world
     from marcopolo_sim.cosim.stimulus import Noise
 
-    mazes = load_mazes(maze_files, start, goals, seed) if maze_files or start or goals else None
-    world = switching_mazes(mazes, period) if mazes else None
-    config = options.circuit_config(learner, states, actions, modules, world)
     model = require_model(build_learner(learner, config.states, config.actions, modules, seed, settings))
     steps = steps or (20_000 if bus == "stream" else 1000)
     job = Job(model, world or random_world(model.config, period, seed), steps, Noise[noise.upper()], seed)

@@ -41,11 +41,16 @@ def command(
     With no maze files, six 5×5 mazes are made from the seed.
     """
     require_int("the demo's steps", steps, 1, MAX_STEPS)
+    from marcopolo.worlds.maze import switching_mazes
+    from marcopolo_sim.cli.worlds import load_mazes
+
+    mazes = load_mazes(maze_files, start, goals, seed)
+    world = switching_mazes(mazes, period)
+    config = options.circuit_config(learner, None, None, modules, world)
+    # The rest is slow to import, so bad input is refused first.
     from marcopolo.baselines.oracle import oracle_goals
     from marcopolo.simulation import run
-    from marcopolo.worlds.maze import switching_mazes
     from marcopolo_sim.cli.learners import build_learner
-    from marcopolo_sim.cli.worlds import load_mazes
     from marcopolo_sim.cosim.engine import require_model
     from marcopolo_sim.cosim.history import step_history
     from marcopolo_sim.cosim.lockstep import Job, cocotb_lockstep
@@ -53,9 +58,6 @@ def command(
     from marcopolo_sim.export import DEFAULT_TOP, core_verilog
     from marcopolo_sim.report.demo import Demonstration, write_report
 
-    mazes = load_mazes(maze_files, start, goals, seed)
-    world = switching_mazes(mazes, period)
-    config = options.circuit_config(learner, None, None, modules, world)
     output.mkdir(parents=True, exist_ok=True)
     say(f"Co-simulating {steps:,} steps: {config}")
     model = require_model(build_learner(learner, config.states, config.actions, modules, seed, {}))

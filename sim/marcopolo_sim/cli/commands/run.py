@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
+from marcopolo.config import Config
 from marcopolo.errors import InputError
 from marcopolo_sim.cli import options
 from marcopolo_sim.cli.engines import on_board, on_engine, require_one_engine
@@ -97,6 +98,8 @@ def command(
         mazes = load_mazes(maze_files, start, goals, seed)
         world = yardstick = switching_mazes(mazes, period, slip=slip, trial_limit=trial_limit)
     size = world.states if states is None else states, world.actions if actions is None else actions
+    if engine == "rtl":
+        Config(*size).require_circuit()
     agent = build_learner(learner, *size, modules, seed, settings)
     agent.check_world(world)
     with trace_writer(trace) as on_trace, saving_policy(agent, policy):
