@@ -10,6 +10,7 @@ from marcopolo.simulation import run
 from marcopolo.worlds.generator import generate_mazes
 from marcopolo.worlds.maze import switching_mazes
 from marcopolo_hw.core.activation import Activation
+from marcopolo_sim.flows.power.activity import READS, WRITES
 from marcopolo_sim.flows.power.cell_ram import BANK_DEPTH
 from marcopolo_sim.flows.power.comparison import Estimates, compare, saving
 from marcopolo_sim.flows.power.estimate import Method
@@ -45,13 +46,18 @@ SWEEPS = {
 }
 
 
+class MmrlEnergy(NamedTuple):
+    """pJ a step for MMRL's memory accesses alone, with as many modules and the same kind of RAM."""
+
+    at_least: float  # if no access toggled any address or data bit
+    at_random: float  # if each were of a random word at a random address
+
+
 @dataclass(frozen=True)
 class Point:
-    """`mmrl_pj` prices only MMRL's memory accesses, with as many modules and the same RAMs."""
-
     totals: Totals
     estimates: Estimates
-    mmrl_pj: float
+    mmrl: MmrlEnergy
 
 
 # By learner, case and the RAMs' read path.
@@ -68,8 +74,8 @@ def run_study(learners: Sequence[str], methods: Sequence[Method], steps: int, se
         say(f"[{number}/{len(jobs)}] {workload.config}, period {case.period}")
         comparison, accesses = compare(workload, methods[0]), _mmrl_accesses(workload)
         for method in methods:
-            mmrl_pj = _price_mmrl(accesses, workload.config, method)
-            study[learner, case, method.read_path] = Point(comparison.totals, comparison.estimates(method), mmrl_pj)
+            mmrl = _price_mmrl(accesses, workload.config, method)
+            study[learner, case, method.read_path] = Point(comparison.totals, comparison.estimates(method), mmrl)
     return study
 
 
@@ -77,7 +83,8 @@ def study_rows(study: Study, step_rate: float) -> list[dict[str, Any]]:
     rows = []
     for (learner, case, read_path), point in study.items():
         row = {"learner": learner, **case._asdict(), "mazes": case.mazes, "read_path": read_path}
-        row |= {**point.totals._asdict(), "saving": saving(point.estimates), "mmrl_memory_pj_per_step": point.mmrl_pj}
+        row |= {**point.totals._asdict(), "saving": saving(point.estimates)}
+        row |= {f"mmrl_pj_{name}": pj for name, pj in point.mmrl._asdict().items()}
         for activation, each in point.estimates.items():
             prefix = "" if activation is Activation.OURS else f"{activation.name.lower()}_"
             row[f"{prefix}pj_per_step"], row[f"{prefix}area_um2"] = each.pj_per_step, each.area_um2
@@ -94,9 +101,11 @@ def _mmrl_accesses(workload: Workload) -> dict[str, float]:
     return learner.accesses_per_step()
 
 
-def _price_mmrl(accesses: dict[str, float], config: Config, method: Method) -> float:
-    total = 0.0
+def _price_mmrl(accesses: dict[str, float], config: Config, method: Method) -> MmrlEnergy:
+    at_least = at_random = 0.0
     for table, depth in ("model", config.rule_depth), ("value", config.states):
         price = method.ram_price(Shape(min(depth, BANK_DEPTH), MMRL_WORD_BITS))
-        total += accesses[f"{table}_reads"] * price.read + accesses[f"{table}_writes"] * price.write
-    return total
+        reads, writes = accesses[f"{table}_reads"], accesses[f"{table}_writes"]
+        at_least += reads * price.per_use[READS] + writes * price.per_use[WRITES]
+        at_random += reads * price.read + writes * price.write
+    return MmrlEnergy(float(at_least), float(at_random))

@@ -66,7 +66,8 @@ class StudyReport:
         )
         mmrl = (
             f"A lower bound: only MMRL's counted reads and writes of {MMRL_WORD_BITS}-bit words, each at the price of "
-            "a random access to the same kind of RAM. Its arithmetic, clock and control are left out. "
+            "an access that toggles no address or data bit. Beside it are the same counts priced as random accesses. "
+            "MMRL's arithmetic, clock and control are left out. "
             "The figures for our learners are for the whole core."
         )
         return [
@@ -134,12 +135,12 @@ class StudyReport:
                         *(f"{saving(self._study[learner, case, path].estimates):.2f}" for path in self._read_paths),
                         figure(point.totals.per_goal(ours.pj_per_step)),
                         figure(ours.area_um2 / 1e6),
-                        f"{ours.area_um2 / all_active.area_um2 - 1:+.2%}",
+                        f"{ours.area_um2 / all_active.area_um2 - 1:+z.2%}",
                     ]
                 )
-        ratios = [f"ratio, {path}" for path in self._read_paths]
+        ratios = [f"all-active ÷ ours, {path}" for path in self._read_paths]
         energies = [f"{name}, pJ" for name in NAMES]
-        return Table(["Learner", field, "in use", *energies, *ratios, "pJ/goal", "mm²", "over all-active"], rows)
+        return Table(["Learner", field, "in use", *energies, *ratios, "pJ/goal", "mm²", "area over all-active"], rows)
 
     def _rate_table(self) -> Table:
         def row(learner: str, rate: int, estimates: Sequence[Estimate]) -> list[str]:
@@ -152,7 +153,9 @@ class StudyReport:
             for learner in self._learners
             for rate in _STEP_RATES
         ]
-        return Table(["Learner", "steps/s", *(f"{name}, pJ" for name in NAMES), "ratio", "leakage in ours"], rows)
+        return Table(
+            ["Learner", "steps/s", *(f"{name}, pJ" for name in NAMES), "all-active ÷ ours", "leakage in ours"], rows
+        )
 
     def _mmrl_table(self) -> Table:
         rows = []
@@ -160,8 +163,9 @@ class StudyReport:
             for case in SWEEPS["modules"]:
                 points = [self._study[learner, case, read_path] for learner in self._learners]
                 ours = [figure(point.estimates[Activation.OURS].pj_per_step) for point in points]
-                rows.append([read_path, case.modules, figure(points[0].mmrl_pj), *ours])
-        return Table(["RAMs", "modules", "MMRL's accesses, pJ", *(f"{name}, pJ" for name in self._learners)], rows)
+                rows.append([read_path, case.modules, *map(figure, points[0].mmrl), *ours])
+        mmrl = "MMRL's lower bound, pJ", "as random accesses, pJ"
+        return Table(["RAMs", "modules", *mmrl, *(f"{name}, pJ" for name in self._learners)], rows)
 
 
 def _label(axes: Any, xs: Sequence[int], x: str, y: str) -> None:

@@ -75,7 +75,8 @@ def test_the_study_reports_every_case(cli_json, small_workload, monkeypatch):
     assert len(rows) == 2 * 2
     for row in rows:
         assert row["saving"] == pytest.approx(row["all_active_pj_per_step"] / row["pj_per_step"])
-        assert row["pj_per_step"] < min(row["total_pj_per_step"], row["mmrl_memory_pj_per_step"])
+        assert row["pj_per_step"] < min(row["total_pj_per_step"], row["mmrl_pj_at_least"])
+        assert row["mmrl_pj_at_least"] < row["mmrl_pj_at_random"]
     page = Path("power-study.html").read_text()
     assert page.count("<figure>") == 5
     assert "lower bound" in page
