@@ -96,6 +96,7 @@ def command(**given: Any) -> None:
 
 
 def _estimate(given: dict[str, Any], scratch: dict[str, Path]) -> tuple[dict[str, Any], str]:
+    workload, method = _workload(given), _method(given)
     from marcopolo_hw.core.activation import Activation
     from marcopolo_sim.export import DEFAULT_TOP
     from marcopolo_sim.flows.power.comparison import compare, fpga_activity
@@ -103,9 +104,9 @@ def _estimate(given: dict[str, Any], scratch: dict[str, Path]) -> tuple[dict[str
     from marcopolo_sim.flows.power.summary import OperatingPoint, Summary
     from marcopolo_sim.report.page import write_page
 
-    workload, point = _workload(given), OperatingPoint(given["clock_mhz"], given["step_rate"])
+    point = OperatingPoint(given["clock_mhz"], given["step_rate"])
     point.require_speed(1)
-    comparison = compare(workload, _method(given))
+    comparison = compare(workload, method)
     summary = Summary(comparison, point, fpga_activity(workload) if given["fpga"] else None)
     ours = comparison.designs[Activation.OURS]
     if "saif" in scratch:
@@ -133,7 +134,6 @@ def _workload(given: dict[str, Any]) -> "Workload":
     from marcopolo.config import Config
     from marcopolo.worlds.maze import switching_mazes
     from marcopolo_sim.cli.worlds import load_mazes
-    from marcopolo_sim.flows.power.workload import Workload
 
     files, states, settings = given["maze_files"], given["states"], given["settings"]
     for name in settings.keys() & {"modules", "seed"}:
@@ -143,6 +143,8 @@ def _workload(given: dict[str, Any]) -> "Workload":
     if states is None and not files:
         states = Config.states
     config = options.circuit_config(given["learner"], states, given["actions"], given["modules"], world)
+    from marcopolo_sim.flows.power.workload import Workload
+
     return Workload(config, world, given["steps"], given["seed"], settings)
 
 

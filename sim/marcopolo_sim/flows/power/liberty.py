@@ -10,7 +10,9 @@ from pathlib import Path
 
 from marcopolo.errors import InputError
 
-_COMMENT_OR_CONTINUATION = re.compile(r'("[^"]*")|/\*.*?\*/|//[^\n]*|\\[ \t]*(?=\n)', re.DOTALL)
+MAX_BYTES = 256 << 20
+
+_COMMENT_OR_CONTINUATION = re.compile(r'("[^"]*")|/\*.*?(?:\*/|\Z)|//[^\n]*|\\[ \t]*(?=\n)', re.DOTALL)
 _STATEMENT = re.compile(
     r"""[\s;]*+(?:
         (?P<close>\})
@@ -52,11 +54,15 @@ class Group:
 
 def read_liberty(path: Path) -> Group:
     """The library in a file, which may be gzipped."""
-    content = path.read_bytes()
     try:
-        content = gzip.decompress(content) if path.suffix == ".gz" else content
-    except (OSError, EOFError, zlib.error) as error:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"cannot unzip it: {error}") from None
+    if len(content) > MAX_BYTES:
+        raise InputError(f"its text is past the limit of {MAX_BYTES >> 20} MB")
+    if b"\0" in content:
+        raise InputError("it is not a text file")
     return parse_liberty(content.decode("utf-8-sig", errors="replace"))
 
 
@@ -78,7 +84,7 @@ def parse_liberty(text: str) -> Group:
             open_groups[-1].attributes[statement["name"]] = content
     if unread := text[at:].lstrip("; \t\n"):
         line = text.count("\n", 0, len(text) - len(unread)) + 1
-        raise InputError(f"line {line} is not Liberty: {unread.splitlines()[0][:40]!r}")
+        raise InputError(f"line {line} is not Liberty: {unread[:40].splitlines()[0]!r}")
     if len(open_groups) > 1:
         raise InputError(f"it ends inside {open_groups[-1].kind} {open_groups[-1].name}")
     libraries = list(open_groups[0].groups("library"))

@@ -24,6 +24,7 @@ from marcopolo_sim.flows.power.technology import ReadPath, Technology
 # A RAM's usage is the simulator's counts, and then these.
 CLOCKS, ENABLE_TOGGLES, INPUT_TOGGLES = range(RAM_COUNTS, RAM_COUNTS + 3)
 SRAM_COLUMNS = ("depth", "width", "read_pj", "write_pj", "idle_pj", "leakage_nw", "area_um2")
+MAX_SRAM_BYTES = 1 << 20
 
 _PORTS = ("write_enable", "read_enable", "write_address", "read_address", "write_data")
 _BURSTS, _CLOCKS_IN_A_BURST = 96, 48
@@ -128,7 +129,11 @@ class Srams:
 
 
 def read_srams(path: Path) -> Srams:
-    table = csv.reader(io.StringIO(path.read_text("utf-8-sig", errors="replace")))
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        content = file.read(MAX_SRAM_BYTES + 1)
+    if len(content) > MAX_SRAM_BYTES:
+        raise InputError(f"{path} is past the limit of {MAX_SRAM_BYTES >> 20} MB")
+    table = csv.reader(io.StringIO(content))
     try:
         lines = [(table.line_num, [text.strip() for text in row]) for row in table if "".join(row).strip()]
     except csv.Error as error:

@@ -69,4 +69,4 @@ def _critical_path(steps: list[dict[str, Any]]) -> CriticalPath:
 
 def _design_name(name: str) -> str:
     """The tools name a cell or a net after a signal near it, followed by cell types in capitals."""
-    return re.split(r"_[A-Z]|\$|\.\d", name)[0].rstrip(".")
+    return re.split(r"_[A-Z]|\$|\._?\d", name)[0].rstrip(".")

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from marcopolo.errors import InputError
+from marcopolo_sim.flows.power import liberty
 from marcopolo_sim.flows.power.cell_library import read_technology
 from marcopolo_sim.flows.power.liberty import truth_table
 from marcopolo_sim.flows.power.technology import INVERTER, built_in_technology
@@ -72,6 +73,12 @@ def test_a_gzipped_file_reads_the_same(read, toy, toy_liberty):
         read(packed[:-30], "cells.lib.gz")
 
 
+def test_the_size_limit_is_on_the_unzipped_text(read, toy_liberty, monkeypatch):
+    monkeypatch.setattr(liberty, "MAX_BYTES", 1 << 20)
+    with pytest.raises(InputError, match="past the limit of 1 MB"):
+        read(gzip.compress(toy_liberty.encode() + b" " * (1 << 20)), "cells.lib.gz")
+
+
 def test_units_are_converted(read, toy_liberty):
     other = read(toy_liberty.replace("(1, pf)", "(1, ff)").replace("1nW", "10pW").replace("1ns", "1ps"))
     flip_flop = other.cell("flip_flop")
@@ -101,6 +108,8 @@ def test_supplies_add_up_and_states_are_averaged(read, toy_liberty):
         (lambda text: text.replace("1nW", "1hp"), "not a unit"),
         (lambda text: text.rstrip()[:-1], "ends inside library toy"),
         (lambda text: text.replace("nom_voltage :", "nom_voltage ="), "line 3 is not Liberty"),
+        (lambda text: text.encode("utf-16"), "not a text file"),
+        (lambda text: "/* " * 200_000, "one library, not 0"),
         (lambda text: "", "one library, not 0"),
     ],
 )

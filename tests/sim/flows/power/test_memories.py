@@ -63,6 +63,7 @@ def test_each_ram_takes_the_smallest_macro_that_holds_it(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        pytest.param("\n" * (2 << 20), "past the limit of 1 MB", id="too long"),
         ("", "needs one column each"),
         (HEADER.replace(",idle_pj", ""), "for idle_pj$"),
         (f"{HEADER}\n64,8,1,1,1,1", "line 2: 6 values for 7 columns"),
