@@ -43,6 +43,7 @@ _REQUESTER = registers(
     gap_share=np.float64,
     stall_share=np.float64,
     override_share=np.float64,
+    meddling=np.int64,  # a mood of many commands and short loads, which leaves modules that agree with anything
 )
 _NOW, _USUAL, _MASK = range(3)
 
@@ -131,6 +132,7 @@ def _drive(requester: np.void, core: np.void, handshake: np.void, world: Any, pi
         requester["stall_share"] = _IDLE_SHARES[below(random, len(_IDLE_SHARES))]
         if requester["noise"] == Noise.ALL:
             requester["override_share"] = _OVERRIDE_SHARES[below(random, len(_OVERRIDE_SHARES))]
+            requester["meddling"] = below(random, 8) == 0
     if requester["noise"] == Noise.ALL:
         _disturb(requester, core, handshake, pins)
     now[port.RESET] = requester["reset_left"] > 0
@@ -142,7 +144,7 @@ def _drive(requester: np.void, core: np.void, handshake: np.void, world: Any, pi
             # A field that the request does not use, or any field in a gap, holds rubbish.
             for place in range(port.KIND, port.DATA + 1):
                 now[place] = random_word(random) & pins[_MASK, place]
-        if requester["offering"] and not (requester["noise"] == Noise.ALL and _unusual_request(random, core, now)):
+        if requester["offering"] and not (requester["noise"] == Noise.ALL and _unusual_request(requester, core, now)):
             _observation(requester, core, world, now)
     now[port.OBS_VALID] = requester["offering"]
 
@@ -166,12 +168,13 @@ def _disturb(requester: np.void, core: np.void, handshake: np.void, pins: Array)
 
 
 @kernel
-def _unusual_request(random: Array, core: np.void, now: Array) -> bool:
+def _unusual_request(requester: np.void, core: np.void, now: Array) -> bool:
     """Now and then, keep the rubbish as the request. Commands that wipe what was learned are the rarest."""
-    if core["loading"] and below(random, 10):
+    random, meddling = requester["generator"], requester["meddling"]
+    if core["loading"] and uniform(random) < (0.3 if meddling else 0.9):
         now[port.KIND] = Kind.WRITE.value
         return True
-    if below(random, 40):
+    if below(random, 3 if meddling else 40):
         return False
     if now[port.KIND] == Kind.CLEAR:
         return below(random, 4 * core["modules"] + 8) == 0

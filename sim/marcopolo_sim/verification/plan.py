@@ -111,6 +111,10 @@ def _observer(view: CoreView) -> Plan:
         & target.any()
         & view.selected.any()
         & (target != view.selected),
+        "a merge has several modules to pass to": deciding
+        & view.selected.any()
+        & (target != view.selected)
+        & (probe["merger.eligible"] != target),
         "a change with f_obs empty adds nothing": deciding
         & ~view.agreeing.any()
         & ~probe["policy_observer.policy.occupied"],
