@@ -16,7 +16,10 @@ class Estimate:
     def __str__(self) -> str:
         if self.low == self.high:
             return rounded(self.value)
-        return f"{rounded(self.value)} ({rounded(self.low)} to {rounded(self.high)})"
+        # Two digits of the interval's width are all that mean anything.
+        width = self.high - self.low
+        places = int(np.clip(1 - np.floor(np.log10(width)), 0, 6)) if np.isfinite(width) else 0
+        return f"{self.value:,.{places}f} ({self.low:,.{places}f} to {self.high:,.{places}f})"
 
     def agrees_with(self, published: float) -> bool:
         """Whether the two are within sampling error, if the published figure has as much error as ours."""

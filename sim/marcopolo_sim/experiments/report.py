@@ -25,9 +25,17 @@ def write_report(folder: Path, results: Results, seeds: int) -> Path:
     """Write `report.html`, `findings.csv` and the data of each experiment. Return the report's path."""
     findings = csv_text(records(results))
     write_text(folder / "findings.csv", findings)
-    sections = []
+    counts = [
+        (
+            experiment.name,
+            experiment.title,
+            *(sum(each.verdict == v for each in outcome.findings) or "" for v in Verdict),
+        )
+        for experiment, outcome in results
+    ]
+    sections = [page.Section("Overview", [page.Table(("Experiment", "Subject", *Verdict), counts)])]
     for experiment, outcome in results:
-        blocks: list[Any] = [paragraph.replace("\n", " ") for paragraph in experiment.method.split("\n\n")]
+        blocks: list[Any] = [paragraph.replace("`", "") for paragraph in experiment.method.split("\n\n")]
         blocks.append(page.Table((*COLUMNS, "Why"), [(*cells(each), each.why) for each in outcome.findings]))
         blocks += [drawn(outcome.plots[at : at + 2]) for at in range(0, len(outcome.plots), 2)]
         data = csv_text(outcome.rows or _points(outcome.plots) or records([(experiment, outcome)]))

@@ -123,9 +123,13 @@ def _appendix(trials: Trials, error: float) -> Outcome:
         for (structure, sizes), row in zip(printed.items(), exact, strict=True)
         for confidence, size, ours in zip(CONFIDENCES, sizes, row, strict=True)
     ]
-    spread = {"highest": ratios.max(axis=0), "median": np.median(ratios, axis=0), "lowest": ratios.min(axis=0)}
-    curves = [Curve(label, CONFIDENCES, values, label != "median") for label, values in spread.items()]
-    return Outcome(findings, rows, [Plot("All structures", "confidence", "printed / exact", curves, log_y=True)])
+    spread = {"upper quartile": 75, "median": 50, "lower quartile": 25}
+    curves = [
+        Curve(label, CONFIDENCES, np.percentile(ratios[1:], at, axis=0), at != 50) for label, at in spread.items()
+    ]
+    return Outcome(
+        findings, rows, [Plot("Structures of two or more branches", "confidence", "printed / exact", curves)]
+    )
 
 
 @experiment("appendix-f", "Appendix F: m(B) at error 0.05")
