@@ -140,6 +140,7 @@ def test_a_module_loaded_after_reset_knows_the_route_at_once(driver):
     assert Simulation(driver, world).run(MAZES[0].shortest_path).goals == 1
 
 
+@both_learners
 def test_a_step_on_a_familiar_route_is_one_write_and_one_read(driver):
     walk = Simulation(driver, switching_mazes(MAZES[:1], 1000))
     while walk.trace(1)["kind"] != Kind.GOAL or driver.status().goals < 3:
