@@ -17,7 +17,7 @@ _NEARLY_ZERO = 1e-300
 # Steps without reaching a wanted rule, after which the explorer gives up on those that are left.
 _PATIENCE, _PATIENCE_PER_RULE = 1000, 16
 # Ctrl-C is seen only in Python.
-_SEARCH_BETWEEN_PAUSES = 1 << 18
+_SEARCH_BETWEEN_PAUSES = 1 << 15
 
 
 @kernel
