@@ -105,3 +105,16 @@ def test_a_missing_tool_names_its_extra(missing, extra, cli_error, monkeypatch):
     monkeypatch.setattr(metadata, "version", lambda name: version("not-installed" if name == missing else name))
     toolchain.find_tool.cache_clear()
     assert f".[{extra}]" in cli_error("board", "icebreaker", "--design", "soc", "--modules", 1)
+
+
+def test_a_design_that_does_not_fit_is_named(cli_error, monkeypatch, tmp_path):
+    """Two lines in the form of nextpnr's log stand in for the tool, which is slow to get that far."""
+
+    def fail(tool, *arguments, cwd):
+        (cwd / "top.tim").write_text("Info: \t ICESTORM_LC:  2000/  5280  37%\nInfo: \t ICESTORM_RAM:  83/  30  276%\n")
+        raise toolchain.ToolError("failed")
+
+    monkeypatch.setattr(toolchain.Tool, "run", fail)
+    message = cli_error("board", "icebreaker", "--states", 1024, "--actions", 8, "--modules", 1)
+    assert "needs 83 block RAMs and the iCE40UP5K has 30" in message
+    assert not list(tmp_path.iterdir())
