@@ -4,8 +4,8 @@ from functools import partial
 
 import pytest
 
-from marcopolo_sim.bench import peers, setting
-from marcopolo_sim.toolchain import Tool
+from marcopolo_sim.bench import circuit, peers, setting
+from marcopolo_sim.toolchain import Tool, ToolError
 
 
 @pytest.fixture(autouse=True)
@@ -25,6 +25,17 @@ def test_a_peer_that_cannot_run_is_named_with_the_cause(cli, monkeypatch):
     (problem,) = json.loads(result.stdout)["problems"]
     assert problem.startswith("pymdptoolbox cannot be") and "No module named 'mdptoolbox'" in problem
     assert problem in result.stderr
+
+
+def test_a_part_whose_tool_fails_does_not_lose_the_others(cli, monkeypatch):
+    def fail(setting):
+        raise ToolError("no Verilator")
+
+    monkeypatch.setattr(circuit, "measure", fail)
+    result = cli("bench", "policy-iteration", "circuit", "--peer", "none")
+    assert result.exit_code == 1
+    assert "policy iteration, 30 states" in result.stdout
+    assert "Problem: the part circuit is left out: no Verilator" in result.stdout
 
 
 def test_an_unknown_part_is_refused(cli_error):

@@ -9,7 +9,6 @@ import click
 from marcopolo_sim.bench.parts import PARTS, PEER_NAMES
 from marcopolo_sim.cli import options
 from marcopolo_sim.cli.output import finish
-from marcopolo_sim.progress import say
 
 
 @click.command("bench", epilog="\b\n" + "\n".join(f"{name:18}{title}" for name, title in PARTS.items()))
@@ -31,16 +30,22 @@ def command(names: tuple[str, ...], peers: tuple[str, ...], rounds: int, as_json
     """
     from marcopolo_sim.bench.results import table
     from marcopolo_sim.bench.setting import Setting
+    from marcopolo_sim.toolchain import ToolError
 
     chosen = [name for name in PARTS if name in names or not names]
-    results, sections = [], []
+    results = []
     with TemporaryDirectory(prefix="marcopolo-") as scratch:
         setting = Setting(Path(scratch), [peer for peer in PEER_NAMES if peer in peers or not peers], rounds)
         for number, name in enumerate(chosen, 1):
-            say(f"[{number}/{len(chosen)}] {PARTS[name]}")
-            rows = list(import_module(f"marcopolo_sim.bench.{name.replace('-', '_')}").measure(setting))
+            click.echo(f"[{number}/{len(chosen)}] {PARTS[name]}\n", err=as_json)
+            try:
+                rows = list(import_module(f"marcopolo_sim.bench.{name.replace('-', '_')}").measure(setting))
+            except ToolError as error:
+                setting.complain(f"the part {name} is left out: {error}")
+                continue
             results += [{"part": name, **row.record()} for row in rows]
-            sections.append(f"{PARTS[name]}\n\n{table(rows)}")
-    text = "\n\n\n".join(sections + [f"Problem: {problem}" for problem in setting.problems])
-    figures = {"results": results, "peers": setting.peers, "problems": setting.problems}
+            click.echo(f"{table(rows)}\n", err=as_json)
+    missed = sum(row["verdict"] == "missed" for row in results)
+    text = "\n".join([f"Targets missed: {missed}", *(f"Problem: {problem}" for problem in setting.problems)])
+    figures = {"results": results, "missed": missed, "peers": setting.peers, "problems": setting.problems}
     finish(figures, as_json, text=text, passed=not setting.problems)

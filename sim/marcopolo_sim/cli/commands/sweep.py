@@ -81,7 +81,6 @@ def command(
 
     from marcopolo.worlds.maze_files import read_maze
     from marcopolo_sim.sweeps import Sweep, run_sweep
-    from marcopolo_sim.sweeps.report import readable
 
     if (start or goals) and not maze_files:
         raise InputError("--start and --goal need a maze file")
@@ -91,6 +90,9 @@ def command(
     sweep = Sweep(mazes=mazes, seeds=range(seed, seed + seeds), **plan)
     with _cluster(scheduler) if scheduler else nullcontext() as executor:
         result = run_sweep(sweep, output, executor=executor, workers=workers)
+    # Matplotlib is slow to import, and would delay a refusal.
+    from marcopolo_sim.sweeps.report import readable
+
     columns, rows = readable(sweep, result.summary)
     table = tabulate(rows, columns, disable_numparse=True) if len(rows) <= _ROWS_PRINTED else f"{len(rows):,} cases"
     facts = {"runs": len(result.rows), "resumed": result.resumed, "csv": result.csv, "report": result.report}
