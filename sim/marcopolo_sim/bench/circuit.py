@@ -23,7 +23,7 @@ def measure(setting: Setting) -> Iterator[Row]:
     for learner, side in product(MODULAR_LEARNERS, setting.sides):
         if learner in setting.learners and side * side <= CIRCUIT_MAX_STATES:
             model = require_model(make_learner(learner, side * side, 4))
-            native = max(_native_rate(model, side, setting.seconds) for _ in range(setting.rounds))
+            native = max(_native_rate(model, side, setting.seconds) for _ in range(max(2, setting.rounds)))
             lockstep, empty = _cocotb_rates(model, setting)
             name = f"{learner}, {side * side:,} states"
             yield Row(f"cocotb lockstep, {name}", lockstep, empty, "an empty cocotb loop", "clocks/s", 0.4)

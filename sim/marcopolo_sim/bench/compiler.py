@@ -12,6 +12,7 @@ from marcopolo_sim.bench.timing import MARCOPOLO, batch_rate, python_cost
 
 
 def measure(setting: Setting) -> Iterator[Row]:
+    observer_rate(0)  # loads the compiled code
     ours, uncompiled = [], []
     for _ in range(setting.rounds):
         ours.append(observer_rate(setting.seconds))

@@ -31,7 +31,7 @@ def measure(setting: Setting) -> Iterator[Row]:
 
 
 def _best_in_turns(setting: Setting, *measures: Callable[[], float]) -> list[float]:
-    rounds = [[each() for each in measures] for _ in range(setting.rounds)]
+    rounds = [[each() for each in measures] for _ in range(setting.rounds + 1)][1:]  # the first loads code
     return [max(rates) for rates in zip(*rounds, strict=True)]
 
 

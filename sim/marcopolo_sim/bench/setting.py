@@ -58,7 +58,11 @@ class Setting:
     def race(self, ours: Sequence[Callable[[], float]], worlds: Sequence[Job]) -> tuple[list[float], list[Rate]]:
         """Our best rates, and that of the fastest peer's Q-learning in each world. We and the peers take turns."""
         jobs = [{"task": "q-learning", "seconds": self.seconds, **world} for world in worlds]
-        best, theirs = [0.0] * len(ours), [Rate(None, "no peer")] * len(jobs)
+        theirs = [Rate(None, "no peer")] * len(jobs)
+        # A first call also loads compiled code, so it is no round.
+        for measure in ours:
+            measure()
+        best = [0.0] * len(ours)
         for _ in range(self.rounds):
             best = [max(so_far, measure()) for so_far, measure in zip(best, ours, strict=True)]
             for at, answers in enumerate(self.ask(jobs)):

@@ -35,11 +35,11 @@ def run_sweep(
     The runs go to `executor`, or else to `workers` processes, by default one for each core.
     If the sweep is interrupted, `results.csv` holds the runs that finished.
     """
-    # Imported here, so that no worker loads Matplotlib.
+    folder, cases = _claim(Path(folder)), sweep.cases
+    # Imported here, so that neither a worker nor a refusal waits for Matplotlib.
     from marcopolo_sim.experiments.report import csv_text
     from marcopolo_sim.sweeps.report import write_report
 
-    folder, cases = _claim(Path(folder)), sweep.cases
     folder.mkdir(parents=True, exist_ok=True)
     with open_journal(folder / JOURNAL) as journal:
         runs: Runs = [(case, journal.finished(case)) for case in cases]

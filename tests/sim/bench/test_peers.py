@@ -41,7 +41,7 @@ def test_the_fastest_round_of_the_fastest_peer_counts_and_a_broken_peer_is_repor
 
     monkeypatch.setattr(setting, "ask_peer", ask_peer)
     tiny.peers, tiny.rounds = ["slow", "broken", "quick"], 2
-    assert tiny.race([iter([5, 4]).__next__], [{}, {}]) == ([5], [(30, "quick"), (None, "no peer")])
+    assert tiny.race([iter([99, 5, 4]).__next__], [{}, {}]) == ([5], [(30, "quick"), (None, "no peer")])
     assert tiny.peers == ["slow", "quick"]
     (problem,) = tiny.problems
     assert problem.startswith("broken cannot be installed") and problem.endswith("pip failed")
