@@ -29,10 +29,9 @@ TARGET = 0.98
 SIZE = 3, 3, 3
 FAULTS, QUICK_FAULTS = 400, 20
 SELECT, _SELECT_BITS = "fault", 10
-_PROOF_SECONDS = 45
-# Short scenarios first: most faults show within a few hundred clocks, and each one brings a new preset.
-_EARLY_LENGTHS = [300] * 4 + [2000] * 40
-_LATE_LENGTHS = [2000] * 200 + [20_000] * 100
+# Each round is the lengths of some scenarios, and then the seconds allowed for a proof about each survivor.
+# Short scenarios come first: most faults show within a few hundred clocks, and each scenario brings a new preset.
+_ROUNDS = ([300] * 4 + [2000] * 40, 5), ([2000] * 100 + [20_000] * 100, 40)
 
 
 class Mutants(NamedTuple):
@@ -50,14 +49,15 @@ def mutation_jobs(learner: str, scope: Scope) -> Jobs:
 
 def run_mutation(config: Config, count: int, seed: int) -> Findings:
     mutants, seeds = plant(config, count, seed), scenario_seeds(seed)
-    alive = survivors(mutants, [0, *mutants.faults], _EARLY_LENGTHS, seeds)
-    graph = miter_graph(mutants)
-    harmless = [
-        fault
-        for fault in _progress("proving", alive)
-        if fault and can_differ(graph, SELECT, fault, _PROOF_SECONDS) == Answer.NEVER
-    ]
-    alive = survivors(mutants, [fault for fault in alive if fault not in harmless], _LATE_LENGTHS, seeds)
+    graph, alive, harmless = miter_graph(mutants), [0, *mutants.faults], list[int]()
+    for lengths, seconds in _ROUNDS:
+        alive = survivors(mutants, alive, lengths, seeds)
+        for fault in _progress("proving", alive.copy()):
+            if fault and can_differ(graph, SELECT, fault, seconds) == Answer.NEVER:
+                alive.remove(fault)
+                harmless.append(fault)
+        if len(alive) <= 1:
+            break
     if 0 not in alive:
         return Findings([Check("lockstep", False, "the netlist fails with no fault selected")], {"mismatches": 1})
     alive.remove(0)

@@ -21,6 +21,8 @@ _PROPERTIES: dict[str, Callable[[Monitor], Iterable[Property]]] = {
 _SMALLEST, _WIDER = (2, 2, 2), (4, 2, 3)
 # These two reason about the contents of the tables, and take too long at the wider size or for a quick run.
 _SLOW = "no-read-during-write", "latency"
+# So does the planner's reply, whose action comes from a table.
+_SLOW_WHEN_WIDER = {"observer": _SLOW, "planner": (*_SLOW, "reply-holds")}
 _DEPTHS = {"observer": 50, "planner": 70}
 
 
@@ -28,7 +30,7 @@ def proof_jobs(learner: str, scope: Scope) -> Jobs:
     smallest, wider = Config(*_SMALLEST, learner), Config(*_WIDER, learner)
     runs = {size_name(smallest): (smallest, "stream", _SLOW if scope.quick else ())}
     if not scope.quick:
-        runs[size_name(wider)] = wider, "stream", _SLOW
+        runs[size_name(wider)] = wider, "stream", _SLOW_WHEN_WIDER[learner]
     if not scope.quick or learner == "observer":
         runs |= {bus: (smallest, bus, ()) for bus in ("wishbone", "axi-lite")}
     return {name: partial(run_proofs, *run, scope.folder / "traces" / learner / name) for name, run in runs.items()}

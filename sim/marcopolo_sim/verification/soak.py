@@ -50,6 +50,6 @@ def soak(config: Config, clocks: int, seed: int, design: Design | None = None) -
             done["mismatches"] += bool(mismatch)
             bar.update(length)
             if mismatch or done["soak_cycles"] == clocks:
-                finding = f"{mismatch}, in scenario {number}" if mismatch else f"{clocks:,} clocks, {number} scenarios"
+                finding = f"{mismatch}, in scenario {number}" if mismatch else f"no mismatch in {clocks:,} clocks"
                 break
     return Findings([Check("lockstep", not mismatch, finding)], done)

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from marcopolo_sim.flows.yosys import run_yosys
-from marcopolo_sim.toolchain import find_tool
+from marcopolo_sim.toolchain import ToolError, find_tool
 
 GRAPH, READABLE_GRAPH = "model.aig", "model.aag"
 TOP = "checked"
@@ -98,7 +98,13 @@ def search(graph: bytes, commands: str) -> Search:
     with TemporaryDirectory(prefix="marcopolo-") as scratch:
         Path(scratch, GRAPH).write_bytes(graph)
         script, trace = f"read {GRAPH}; {commands}", Path(scratch, _WITNESS)
-        log = find_tool("yosys-abc").run("-s", "-c", script, cwd=Path(scratch))
+        try:
+            log = find_tool("yosys-abc").run("-s", "-c", script, cwd=Path(scratch))
+        except ToolError as error:
+            # ABC aborts on this assertion if its time runs out while it generalises a clause.
+            if "micResult != -1" in error.output:
+                return Search(Answer.UNKNOWN)
+            raise
         if reached := re.findall(r"Output +(\d+) .*was asserted in frame +(\d+)", log):
             outputs = tuple(dict.fromkeys(int(output) for output, _ in reached))
             witness = trace.read_text(encoding="utf-8") if trace.exists() else ""
