@@ -1,9 +1,11 @@
 """The bank: each module's transitions P_m and policy f_m, and the order in which they are replaced."""
 
+from typing import Any
+
 import numpy as np
 
 from marcopolo.compiled import Array, kernel
-from marcopolo.encodings import Stored
+from marcopolo.encodings import Kind, Stored
 from marcopolo.modular.core import NONE, rule_address
 from marcopolo.modular.policy_observer import policy_entry
 
@@ -34,13 +36,13 @@ def mark_recent(core: np.void) -> None:
 
 
 @kernel
-def read_word(core: np.void, transitions: Array, policies: Array, module: int, state: int, action: int) -> int:
-    chosen = policies[module, state] == policy_entry(action)
-    return transitions[module, rule_address(core, state, action)] * 2 + chosen
-
-
-@kernel
-def write_word(core: np.void, transitions: Array, policies: Array, state: int, action: int, word: int) -> None:
-    transitions[core["selected"], rule_address(core, state, action)] = word >> 1
-    if word & 1:
-        policies[core["selected"], state] = policy_entry(action)
+def access(core: np.void, memory: Any, kind: int, state: int, action: int, module: int, word: int) -> None:
+    """READ a rule word from `module`, or WRITE one to the module just opened."""
+    rule, entry = rule_address(core, state, action), policy_entry(action)
+    core["accessed"] = 1
+    if kind == Kind.READ:
+        core["data"] = memory.transitions[module, rule] * 2 + (memory.policies[module, state] == entry)
+    else:
+        memory.transitions[core["selected"], rule] = word >> 1
+        if word & 1:
+            memory.policies[core["selected"], state] = entry

@@ -25,7 +25,7 @@ from marcopolo.modular.environment_observer import is_new, reveals_change, trans
 from marcopolo.modular.generators import random_action, reseed
 from marcopolo.modular.interface import ModularModel
 from marcopolo.modular.merger import choose_merge, unite
-from marcopolo.modular.module_bank import mark_recent, open_module, read_word, write_word
+from marcopolo.modular.module_bank import access, mark_recent, open_module
 from marcopolo.modular.policy_observer import end_trial, note_exit
 from marcopolo.modular.selector import draw
 from marcopolo.modular.table import VALUES, empty, new_table, put, size, values_of
@@ -58,12 +58,8 @@ def request(memory: ObserverMemory, kind: int, state: int, action: int, module: 
         return
     if kind <= Kind.HERE:
         _observe(memory, kind, state, action)
-    elif kind == Kind.READ:
-        core["accessed"] = 1
-        core["data"] = read_word(core, memory.transitions, memory.policies, module, state, action)
-    elif kind == Kind.WRITE:
-        core["accessed"] = 1
-        write_word(core, memory.transitions, memory.policies, state, action, data)
+    elif kind == Kind.READ or kind == Kind.WRITE:
+        access(core, memory, kind, state, action, module, data)
     else:
         if kind == Kind.CLEAR:
             restart(core)

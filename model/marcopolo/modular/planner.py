@@ -25,7 +25,7 @@ from marcopolo.modular.evidence import belief, fresh_word, is_stale, reveals_cha
 from marcopolo.modular.generators import random_action, reseed
 from marcopolo.modular.interface import ModularModel
 from marcopolo.modular.merger import unite
-from marcopolo.modular.module_bank import mark_recent, open_module, read_word, write_word
+from marcopolo.modular.module_bank import access, mark_recent, open_module
 from marcopolo.modular.repair import nearest_module
 from marcopolo.modular.retest import RETEST_FIELDS, account_step, burst_is_due, review_burst
 from marcopolo.modular.route_search import is_obstacle, search
@@ -63,12 +63,8 @@ def request(memory: PlannerMemory, kind: int, state: int, action: int, module: i
         return
     if kind <= Kind.HERE:
         _observe(memory, kind, state, action)
-    elif kind == Kind.READ:
-        core["accessed"] = 1
-        core["data"] = read_word(core, memory.transitions, memory.policies, module, state, action)
-    elif kind == Kind.WRITE:
-        core["accessed"] = 1
-        write_word(core, memory.transitions, memory.policies, state, action, data)
+    elif kind == Kind.READ or kind == Kind.WRITE:
+        access(core, memory, kind, state, action, module, data)
     else:
         if kind == Kind.CLEAR:
             restart(core)
