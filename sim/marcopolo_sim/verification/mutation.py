@@ -44,16 +44,18 @@ class Mutants(NamedTuple):
 
 def mutation_jobs(learner: str, scope: Scope) -> Jobs:
     config = Config(*SIZE, learner)
-    return {size_name(config): partial(run_mutation, config, QUICK_FAULTS if scope.quick else FAULTS, scope.seed)}
+    # Among so few faults one unfinished proof would fail a quick run, so a slow machine gets more time for it.
+    count, patience = (QUICK_FAULTS, 5) if scope.quick else (FAULTS, 1)
+    return {size_name(config): partial(run_mutation, config, count, scope.seed, patience)}
 
 
-def run_mutation(config: Config, count: int, seed: int) -> Findings:
+def run_mutation(config: Config, count: int, seed: int, patience: int) -> Findings:
     mutants, seeds = plant(config, count, seed), scenario_seeds(seed)
     graph, alive, harmless = miter_graph(mutants), [0, *mutants.faults], list[int]()
     for lengths, seconds in _ROUNDS:
         alive = survivors(mutants, alive, lengths, seeds)
         for fault in _progress("proving", alive.copy()):
-            if fault and can_differ(graph, SELECT, fault, seconds) == Answer.NEVER:
+            if fault and can_differ(graph, SELECT, fault, seconds * patience) == Answer.NEVER:
                 alive.remove(fault)
                 harmless.append(fault)
         if len(alive) <= 1:

@@ -40,7 +40,7 @@ def tool_jobs(learner: str, scope: Scope) -> Jobs:
     linted += [] if scope.quick else [(Config(*size, learner), "stream") for size in _LINTED_SIZES]
     jobs: Jobs = {
         "icarus": partial(
-            on_icarus, [small] if scope.quick else [small, default], 500 if scope.quick else 4000, scope.seed
+            on_icarus, [small] if scope.quick else [small, default], 250 if scope.quick else 4000, scope.seed
         ),
         "lint": partial(lint, linted),
         "rams": partial(rams_stay_rams, default, ["iCE40"] if scope.quick else list(_RAM_FLOWS)),

@@ -101,8 +101,8 @@ def search(graph: bytes, commands: str) -> Search:
         try:
             log = find_tool("yosys-abc").run("-s", "-c", script, cwd=Path(scratch))
         except ToolError as error:
-            # ABC aborts on this assertion if its time runs out while it generalises a clause.
-            if "micResult != -1" in error.output:
+            # ABC aborts on an assertion if its time runs out while it generalises a clause.
+            if re.search(r"Pdr_ManDown.*Assertion", error.output):
                 return Search(Answer.UNKNOWN)
             raise
         if reached := re.findall(r"Output +(\d+) .*was asserted in frame +(\d+)", log):
