@@ -2,12 +2,15 @@
 
 import pkgutil
 import sys
+from copy import copy
 from importlib import import_module
+from typing import Any
 
 import click
 
 from marcopolo.errors import InputError
 from marcopolo_sim.cli import commands
+from marcopolo_sim.cli.paths import require_separate_files
 
 INTERRUPTED = 130
 
@@ -20,7 +23,14 @@ class Program(click.Group):
         if cmd_name not in self.list_commands(ctx):
             return None
         command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
-        return command
+
+        def guarded(**options: Any) -> object:
+            require_separate_files(options)
+            return command.invoke(click.get_current_context())
+
+        checked = copy(command)
+        checked.callback = guarded
+        return checked
 
     def invoke(self, ctx: click.Context) -> object:
         try:

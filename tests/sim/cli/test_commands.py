@@ -57,6 +57,21 @@ def test_bad_input_is_named_and_writes_nothing(cli_error, tmp_path, arguments, c
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "run a.txt --trace ./a.txt",
+        "run --load a.txt --trace a.txt",
+        "cosim a.txt --wave a.txt",
+        "power a.txt --saif a.txt",
+    ],
+)
+def test_an_output_never_replaces_an_input(cli_error, tmp_path, arguments):
+    (tmp_path / "a.txt").write_text("S.G\n")
+    assert "a.txt is named twice" in cli_error(*arguments.split())
+    assert (tmp_path / "a.txt").read_text() == "S.G\n"
+
+
 def test_mazes_of_different_sizes_are_named(cli_error, tmp_path):
     for size in 4, 5:
         (tmp_path / f"{size}.txt").write_text(maze_text(generate_mazes(1, size, size)[0]))
