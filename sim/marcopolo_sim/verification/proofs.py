@@ -20,7 +20,7 @@ _PROPERTIES: dict[str, Callable[[Monitor], Iterable[Property]]] = {
 }
 _SMALLEST, _WIDER = (2, 2, 2), (4, 2, 3)
 # These two reason about the contents of the tables, and take too long at the wider size or for a quick run.
-_SLOW = "no-read-during-write", "latency"
+_SLOW: tuple[str, ...] = "no-read-during-write", "latency"
 # So does the planner's reply, whose action comes from a table.
 _SLOW_WHEN_WIDER = {"observer": _SLOW, "planner": (*_SLOW, "reply-holds")}
 _DEPTHS = {"observer": 50, "planner": 70}
