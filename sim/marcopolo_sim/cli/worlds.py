@@ -1,7 +1,5 @@
 """From the options of a command to its world."""
 
-import os
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +10,7 @@ from marcopolo.worlds.generator import generate_mazes
 from marcopolo.worlds.maze import Cell, Maze
 from marcopolo.worlds.maze_files import read_maze
 from marcopolo.worlds.world import World
+from marcopolo_sim.cli.learners import import_from_current_folder
 
 if TYPE_CHECKING:
     from marcopolo.worlds.gym_world import GymWorld
@@ -36,6 +35,5 @@ def load_gym(name: str, settings: dict[str, Any], trial_limit: int | None) -> "G
     from marcopolo.worlds.gym_world import GymWorld
 
     if ":" in name:
-        # As `python -m` would, so that the module that registers it can sit in the current folder.
-        sys.path.append(os.curdir)
+        import_from_current_folder()
     return GymWorld(name, **{"max_episode_steps": trial_limit, **settings})

@@ -32,6 +32,13 @@ def test_a_users_learner_runs_from_the_current_folder(cli_json, tmp_path):
     assert (tmp_path / "out.csv").read_text() == "step,state,action,next_state,reward\n0,20,3,20,0.0\n1,20,3,20,0.0\n"
 
 
+def test_a_users_learner_is_swept_from_the_current_folder(cli_json, tmp_path):
+    (tmp_path / "stayer.py").write_text(
+        "import marcopolo\nclass Stay(marcopolo.Learner):\n    def step(self, *observation):\n        return 3\n"
+    )
+    assert cli_json("sweep", "--learner=stayer:Stay", "--steps=5", "--seeds=2", "--workers=2")["runs"] == 2
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

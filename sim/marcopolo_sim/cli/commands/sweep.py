@@ -80,8 +80,11 @@ def command(
     from tabulate import tabulate
 
     from marcopolo.worlds.maze_files import read_maze
+    from marcopolo_sim.cli.learners import import_from_current_folder
     from marcopolo_sim.sweeps import Sweep, run_sweep
 
+    if any(":" in name for name in plan["learners"]) or "supervisor" in plan["settings"]:
+        import_from_current_folder()
     if (start or goals) and not maze_files:
         raise InputError("--start and --goal need a maze file")
     if modules:
@@ -101,10 +104,11 @@ def command(
 
 @contextmanager
 def _cluster(address: str) -> Iterator[Executor]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("--dask needs the extra 'cluster': install marcopolo-rl[cluster]") from None
+    from marcopolo_sim.toolchain import require_extra
+
+    require_extra("distributed", "cluster")
+    from distributed import Client
+
     try:
         client = Client(address, set_as_default=False, timeout=10)
     except (OSError, ValueError) as error:
