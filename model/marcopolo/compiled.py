@@ -23,12 +23,7 @@ _UNCOMPILED = os.environ.get("NUMBA_DISABLE_JIT", "") not in ("", "0")
 
 def kernel(function: Function) -> Function:
     """Compile a function that creates no array. Without reference counts, passing arrays is free."""
-    return _compile(function, _nrt=False)
-
-
-def allocating_kernel(function: Function) -> Function:
-    """Compile a function that creates arrays. A `kernel` cannot call it."""
-    return _compile(function)
+    return function if _UNCOMPILED else cast(Function, _Kernel(function))
 
 
 @cache
@@ -43,7 +38,7 @@ def bind(template: Callable[..., Any], **callees: Callable[..., Any]) -> Callabl
     copy = _copy(template, hashlib.sha256(names.encode()).hexdigest()[:12], {**template.__globals__, **callees})
     if len(sources) < len(callees):
         return copy
-    return _Kernel(copy, {"_nrt": False}, sources, recipe=(partial(bind, template, **callees), ()))
+    return _Kernel(copy, sources, recipe=(partial(bind, template, **callees), ()))
 
 
 def prepared(function: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
@@ -60,14 +55,10 @@ class _Kernel:
     """Numba takes most of a second to import, so that waits for the first call. Bad input is refused sooner."""
 
     def __init__(
-        self,
-        function: Callable[..., Any],
-        options: dict[str, bool],
-        callees: Sequence[Callable[..., Any]] = (),
-        recipe: Any = None,
+        self, function: Callable[..., Any], callees: Sequence[Callable[..., Any]] = (), recipe: Any = None
     ) -> None:
         update_wrapper(self, function)
-        self.function, self._options, self._recipe = function, options, recipe
+        self.function, self._recipe = function, recipe
         # Numba misses an edit to a callee in another file, so the cache's folder is named after every source.
         files = [Path(each.__code__.co_filename) for each in (function, *callees)]
         self._other_folders = sorted({file.parent for file in files if not file.is_relative_to(_MODEL)})
@@ -78,14 +69,14 @@ class _Kernel:
     def entry(self) -> Any:
         from marcopolo import dispatcher
 
-        return dispatcher.entry(self.function, self._folder, self._options, plain=not self._other_folders)
+        return dispatcher.entry(self.function, self._folder, plain=not self._other_folders)
 
     @cached_property
     def inlined(self) -> Any:
         from marcopolo import dispatcher
 
         twin = _copy(self.function, "inlined", self.function.__globals__)
-        return dispatcher.inlined(twin, self._folder, self._options)
+        return dispatcher.inlined(twin, self._folder)
 
     # As a property, this puts no Python frame before each call.
     __call__: Any = property(attrgetter("entry"))
@@ -93,10 +84,6 @@ class _Kernel:
 
     def __reduce__(self) -> Any:
         return self._recipe or self.function.__qualname__
-
-
-def _compile(function: Function, **options: bool) -> Function:
-    return function if _UNCOMPILED else cast(Function, _Kernel(function, options))
 
 
 def _copy(function: Callable[..., Any], suffix: str, names: dict[str, Any]) -> FunctionType:

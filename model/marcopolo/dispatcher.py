@@ -17,23 +17,23 @@ from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 from numba.core.types.misc import unliteral
 
-_OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _INLINED = {"no_cpython_wrapper": True, "forceinline": True}
 
 
-def entry(function: Callable[..., Any], folder: Path, options: dict[str, bool], *, plain: bool) -> CPUDispatcher:
+def entry(function: Callable[..., Any], folder: Path, *, plain: bool) -> CPUDispatcher:
     """What Python calls, cached in `folder`.
 
     `plain` promises that the code needs no support library of Numba's, such as those for hashing or linear algebra.
     """
-    dispatcher = _Entry(function, targetoptions={**_OPTIONS, **options})
+    dispatcher = _Entry(function, targetoptions=dict(_OPTIONS))
     dispatcher._cache = _Cache(function, folder, plain)
     return dispatcher
 
 
-def inlined(function: Callable[..., Any], folder: Path, options: dict[str, bool]) -> CPUDispatcher:
+def inlined(function: Callable[..., Any], folder: Path) -> CPUDispatcher:
     """What compiled code calls. A real call passes each array as seven words, and costs more than most kernels do."""
-    dispatcher = _Callee(function, targetoptions={**_OPTIONS, **options, **_INLINED})
+    dispatcher = _Callee(function, targetoptions={**_OPTIONS, **_INLINED})
     dispatcher._cache = _Cache(function, folder, plain=False)
     return dispatcher
 
